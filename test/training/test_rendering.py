@@ -1,0 +1,86 @@
+"""The synthetic eyes must show what their labels say."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from rtbene_ros.training.rendering import EyeRenderer, random_scene
+from rtbene_ros.training.rendering.geometry import angles_deg, direction, facing
+from rtbene_ros.training.rendering.renderer import PUPIL, SKIN
+
+AHEAD = direction(0, 0)
+SEEDS = range(12)
+
+
+@pytest.fixture(scope="module")
+def model_folder():
+    pytest.importorskip("moderngl")
+    if "RTBENE_DATA" not in os.environ:
+        pytest.skip("RTBENE_DATA is not set")
+    return Path(os.environ["RTBENE_DATA"]) / "eye_model"
+
+
+@pytest.fixture(scope="module")
+def renderer(model_folder):
+    return EyeRenderer(model_folder)
+
+
+def scene_of(seed, **changes):
+    frontal = {"gaze": AHEAD, "head": AHEAD, "closure": 0.0}
+    return replace(random_scene(np.random.default_rng(seed)), **(frontal | changes))
+
+
+def centroid(where):
+    return np.argwhere(where).mean(axis=0)[::-1]
+
+
+def test_a_seed_gives_the_same_picture_whatever_was_drawn_before(renderer, model_folder):
+    first = renderer.render(scene_of(1)).image
+    other = EyeRenderer(model_folder)
+    assert not np.array_equal(other.render(scene_of(2)).image, first)
+    assert np.array_equal(other.render(scene_of(1)).image, first)
+    assert np.array_equal(renderer.render(scene_of(1)).image, first)
+    assert (first.shape, first.dtype) == ((64, 96, 3), np.uint8)
+
+
+@pytest.mark.parametrize(("right_deg", "up_deg"), [(15, 0), (-15, 0), (0, 15), (0, -15)])
+def test_the_pupil_moves_with_the_gaze(renderer, right_deg, up_deg):
+    gaze = direction(right_deg, up_deg)
+    ahead, turned = renderer.render(scene_of(0)), renderer.render(scene_of(0, gaze=gaze))
+    # The pupil is seen about 10 mm in front of the eyeball's centre, at 1.6 px per mm.
+    assert np.subtract(turned.pupil, ahead.pupil) == pytest.approx(16 * gaze[:2], abs=0.7)
+
+
+@pytest.mark.parametrize("right_deg", [-25, 0, 25])
+def test_the_pupil_is_drawn_where_it_is_labelled(renderer, right_deg):
+    turned = direction(right_deg, 0)
+    scene = scene_of(0, gaze=turned, head=turned)
+    wide_open = replace(scene.anatomy, upper_lid_deg=10, lower_lid_deg=0, hood=0)
+    eye = renderer.render(replace(scene, anatomy=wide_open))
+    assert centroid(eye.mask == PUPIL) == pytest.approx(eye.pupil, abs=0.7)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_shut_eye_shows_no_eyeball(renderer, seed):
+    eye = renderer.render(replace(random_scene(np.random.default_rng(seed)), closure=1.0))
+    assert (eye.mask == SKIN).all()
+    assert eye.iris_visible == 0
+    assert eye.opening_mm < 0.01
+
+
+def test_an_open_eye_is_centred(renderer):
+    eyes = [renderer.render(scene_of(seed)) for seed in SEEDS]
+    centres = [centroid(eye.mask != SKIN) for eye in eyes]
+    assert np.mean(centres, axis=0) == pytest.approx((47.5, 31.5), abs=4)
+    assert all(eye.iris_visible > 0.3 and 3 < eye.opening_mm < 15 for eye in eyes)
+
+
+def test_scenes_cover_blinks_and_looks_into_the_lens_within_the_eyes_reach():
+    rng = np.random.default_rng(0)
+    scenes = [random_scene(rng) for _ in range(1000)]
+    assert 0.08 < np.mean([scene.closure >= 0.9 for scene in scenes]) < 0.16
+    assert 0.27 < np.mean([scene.gaze @ AHEAD > np.cos(np.radians(15)) for scene in scenes]) < 0.42
+    assert np.abs([angles_deg(facing(scene.head).T @ scene.gaze) for scene in scenes]).max() <= 35
