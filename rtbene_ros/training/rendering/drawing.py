@@ -191,7 +191,7 @@ class Canvas:
         # See-through layers have premultiplied colour and leave the labels alone.
         self._gl.enable(moderngl.BLEND)
         over, keep = (moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA), (moderngl.ZERO, moderngl.ONE)
-        self._gl.blend_func = (*over, *keep)
+        self._gl.blend_func = (*over, *keep)  # type: ignore[assignment]
         self._lashes.draw(uniforms)
         if scene.spectacles:
             self._spectacles.draw(uniforms)

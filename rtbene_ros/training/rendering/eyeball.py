@@ -52,7 +52,7 @@ class Eyeball:
         radius = self.iris_radius_mm * np.array([[0.3], [0.55], [0.8], [1.0]])
         depth = self.cornea_centre_mm + np.sqrt(CORNEA_RADIUS_MM**2 - radius**2)
         points = np.broadcast_arrays(radius * np.cos(turn), radius * np.sin(turn), -depth)
-        return np.stack(points, axis=-1).reshape(-1, 3) @ facing(self.axis).T
+        return np.asarray(np.stack(points, axis=-1).reshape(-1, 3) @ facing(self.axis).T)
 
     def apparent_pupil(self, to_camera: Floats) -> Floats:
         """Return a point on the ray that leaves the pupil's centre and reaches the camera."""

@@ -82,7 +82,8 @@ class SkinMesh:
 def grid_faces(rows: int, columns: int) -> Indices:
     """Return the triangles of a grid whose vertices are numbered row by row."""
     first = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
-    return (first + np.array([0, columns, 1, 1, columns, columns + 1])).reshape(-1, 3)
+    faces: Indices = np.add(first, [0, columns, 1, 1, columns, columns + 1])
+    return faces.reshape(-1, 3)
 
 
 def _face_normals(points: Floats, faces: Indices) -> Floats:
@@ -157,7 +158,7 @@ def _cavity_blur(points: Floats, faces: Indices) -> Floats:
     areas = np.linalg.norm(_face_normals(points, faces), axis=1)
     vertex_areas = np.bincount(faces.ravel(), np.repeat(areas, 3))
     squared_mm = ((points[:, None] - points) ** 2).sum(axis=2)
-    blur = np.zeros_like(squared_mm)
+    blur: Floats = np.zeros_like(squared_mm)
     for scale_mm in CAVITY_SCALES_MM:
         weights = vertex_areas * np.exp(-squared_mm / (2 * scale_mm**2))
         blur += (weights / weights.sum(axis=1, keepdims=True) - np.eye(len(points))) / scale_mm

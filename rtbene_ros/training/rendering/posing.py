@@ -11,7 +11,7 @@ from .mesh import CARUNCLE, HOLE_START, LOWER, UPPER, SkinMesh
 from .scene import Anatomy
 
 # Moves the model's eyeball so that a frontal pupil lies between the corners as in photographs.
-EYEBALL_SHIFT_MM = np.array([-0.7, -0.3, 0.0])
+EYEBALL_SHIFT_MM = np.array([-0.95, -0.45, 0.0])
 UPPER_RING_FOLLOW = np.array([1, 1, 0.97, 0.75, 0.4, 0.15])[:, None]
 LOWER_RING_FOLLOW = np.array([1, 1, 0.85, 0.65, 0.45, 0.25])[:, None]
 RING_FIT = np.array([1, 1, 0.7, 0.4, 0.2, 0])[:, None]
@@ -19,7 +19,7 @@ LID_FOLLOW = np.array([0, 0.08, 0.35, 0.7, 0.93, 1, 1, 0.95, 0.8, 0.55, 0])  # c
 LID_SKEW_DEG = np.array([0, 0, -2, -4, -4, -2, 1, 4, 5, 3, 0])
 HOOD_DROP_DEG = np.array([0, 0, 0, 3, 11, 11])[:, None]
 HOOD_SWELL_MM = np.array([0, 0, 0.1, 0.7, 1.5, 0.3])[:, None]
-EPICANTHUS_DROP_DEG = np.array([0, 3, 9, 9, 4, 1, 0, 0, 0, 0, 0])
+EPICANTHUS_DROP_DEG = np.array([0, 2, 2, -2, -2, 0, 1, 2, 2, 1, 0])
 MIN_OPEN_DEG = 15.0  # a resting eye never looks shut
 LID_THICKNESS_MM = 0.9
 OPENING_ROWS = 9
@@ -91,7 +91,7 @@ def _shape(mesh: SkinMesh, anatomy: Anatomy) -> Floats:
     points -= EYEBALL_SHIFT_MM + anatomy.eyeball_offset_mm
     inner_corner, nose, brow = around(-16, 2, 6, 8), around(-32, 0, 12, 35), around(0, -22, 30, 10)
     x, y, z = points.T
-    x += anatomy.epicanthus * 2.4 * inner_corner
+    x += anatomy.epicanthus * 3 * inner_corner
     z += anatomy.epicanthus * (6 * nose + 3 * brow - 2 * inner_corner)
     y += anatomy.brow_drop_mm * brow
     y -= math.radians(anatomy.tilt_deg) * x * around(0, 0, 30, 20)
@@ -135,8 +135,8 @@ def _move_lids(
     top = _lifted(top, UPPER_RING_FOLLOW * top_deg - hood * HOOD_DROP_DEG)
     top += unit(top) * (hood * HOOD_SWELL_MM)[..., None]
     bottom = _lifted(bottom, LOWER_RING_FOLLOW * bottom_deg)
-    # Opposite vertices also differ in x and depth, which would leave a slit.
-    top += closure**2 * UPPER_RING_FOLLOW[..., None] * (bottom[0] - top[0])
+    # Opposite vertices also differ in x and depth, so weld them at the very end of a blink.
+    top += closure**6 * UPPER_RING_FOLLOW[..., None] * (bottom[0] - top[0])
 
     caruncle = slice(1, HOLE_START + 1)
     recess = points[CARUNCLE] - (points[upper[0, caruncle]] + points[lower[0, caruncle]]) / 2

@@ -87,8 +87,8 @@ def _anatomy(rng: Generator) -> Anatomy:
         hood=max(rng.uniform(-0.8, 1), epicanthus * rng.uniform(0.4, 1)),
         epicanthus=epicanthus,
         brow_drop_mm=rng.normal(1, 1.8),
-        upper_lid_deg=rng.normal(-0.5 - 3 * epicanthus - 2 * smile, 3.5),
-        lower_lid_deg=rng.normal(11 * smile, 2),
+        upper_lid_deg=rng.normal(0.5 - 4 * epicanthus - 2 * smile, 3.5),
+        lower_lid_deg=rng.normal(11 * smile - 1, 2.2),
         lid_skew=rng.normal(-0.35, 0.45),
         upper_lid_gains=(rng.uniform(0.6, 1.0), rng.uniform(0.5, 0.9)),
         lower_lid_gain=rng.uniform(0.2, 0.5),
@@ -101,7 +101,8 @@ def _anatomy(rng: Generator) -> Anatomy:
 
 def _tint(rng: Generator, spread: float) -> Floats:
     """Return a colour near white, mostly warmer or cooler."""
-    return np.exp(rng.normal(0, spread) * np.array([1, 0, -1]) + rng.normal(0, spread / 4, 3))
+    warmth = rng.normal(0, spread)
+    return np.exp(rng.normal([warmth, 0, -warmth], spread / 4))
 
 
 def _log_uniform(rng: Generator, low: float, high: float) -> float:
@@ -130,7 +131,7 @@ def _appearance(rng: Generator) -> Appearance:
         if made_up
         else (rng.uniform(0.7, 0.98), rng.uniform(0, 0.45)),
         lash_line_rings=rng.uniform(2, 3.2) if made_up else rng.uniform(1.7, 2.5),
-        lash_density=(rng.uniform(0.7, 2.2) + made_up, rng.uniform(0.1, 0.9) + 0.5 * made_up),
+        lash_density=(rng.uniform(0.9, 3.2) + made_up, rng.uniform(0.1, 0.9) + 0.5 * made_up),
         hair_colour=hair * np.array([1.3, 0.9, 0.65]),
         brow=(
             max(rng.uniform(-0.3, 0.95), 0.0),
@@ -140,7 +141,7 @@ def _appearance(rng: Generator) -> Appearance:
         ),
         hairline_mm=(rng.uniform(-20, -8) if rng.random() < 0.08 else -99.0, rng.uniform(8, 55)),
         sclera_colour=(
-            (0.13 + 0.75 * skin[1]) * rng.uniform(0.55, 1.4) * _tint(rng, 0.06) * [1.2, 1, 0.88]
+            (0.13 + 0.75 * skin[1]) * _log_uniform(rng, 0.6, 2) * _tint(rng, 0.06) * [1.2, 1, 0.88]
         ),
         veins=rng.uniform(0.1, 0.8),
         iris_colour=iris * _log_uniform(rng, 0.45, 1.3) * _tint(rng, 0.1),
@@ -151,7 +152,7 @@ def _appearance(rng: Generator) -> Appearance:
 
 
 def _lighting(rng: Generator, skin_colour: Floats) -> Lighting:
-    key, fill, ambient = rng.dirichlet([2.0, 1.0, 2.0]) + np.array([0, 0, 0.06])
+    key, fill, ambient = rng.dirichlet([2.0, 0.8, 1.3]) + np.array([0, 0, 0.06])
     # Like a camera, make up for much of the skin's darkness.
     white = _tint(rng, 0.1) * rng.uniform(0.5, 0.95) / skin_colour[1] ** 0.45
     return Lighting(
@@ -163,7 +164,7 @@ def _lighting(rng: Generator, skin_colour: Floats) -> Lighting:
         ambient_colour=ambient * white,
         occlusion=rng.uniform(0.4, 1.5),
         lid_shadow=(rng.uniform(0.5, 0.92), rng.uniform(0.9, 3.2)),
-        glints=(max(rng.uniform(-0.6, 2.5), 0.0), max(rng.uniform(-1.5, 1.5), 0.0)),
+        glints=(max(rng.uniform(-0.4, 2.5), 0.0), max(rng.uniform(-1, 2), 0.0)),
         glint_size=_log_uniform(rng, 0.09, 0.28),
         corneal_haze=_log_uniform(rng, 0.005, 0.1),
     )
