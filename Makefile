@@ -1,0 +1,27 @@
+SHELL := bash
+ACTIVATE := . build/activate &&
+INPUT ?= $(or $(wildcard /dev/video0),--demo)
+# Set up again when another ROS, or none, is sourced.
+READY := build/ready-$(or $(ROS_DISTRO),wheels)
+
+.PHONY: run test setup clean
+
+run: setup
+	$(ACTIVATE) rtbene fetch-models $(filter --demo,$(INPUT))
+	$(ACTIVATE) scripts/isolated rtbene run $(INPUT) --video build/annotated.mp4
+
+test: setup
+	$(ACTIVATE) python -m pip install --quiet --requirement requirements/test.txt
+	$(ACTIVATE) rtbene fetch-models --demo
+	$(ACTIVATE) scripts/isolated python -m pytest
+
+setup: $(READY)
+
+$(READY): CMakeLists.txt package.xml pyproject.toml requirements/ros-wheels.txt \
+		$(wildcard cmake/* msg/* scripts/*)
+	rm -f build/ready-*
+	scripts/setup
+	touch $@
+
+clean:
+	rm -rf build

@@ -1,0 +1,63 @@
+# Every parameter, at its default. Copy this file, and launch with config:=your_copy.yaml
+/**:
+  ros__parameters:
+    # --- the four estimating nodes ---
+    # Where the networks run. auto takes a GPU if torch finds one. (auto, cpu, cuda)
+    device: "auto"
+    # What runs the networks. auto is LiteRT on a CPU and torch on a GPU. (auto, torch)
+    engine: "auto"
+    # CPU threads for each network. (1 to 64)
+    threads: 1
+    # Folder of the downloaded face models. Empty: $RTBENE_MODELS, or the user's cache.
+    model_folder: ""
+
+    # --- face_detector ---
+    # Searches for new faces per second of image time. (0.1 to 120)
+    detection_rate: 5.0
+    # Least detector score of a proposal. (0.05 to 1)
+    min_score: 0.45
+    # Narrowest face to search for, in pixels. Larger values search large images faster. (20 to
+    # 2000)
+    min_face_width: 50
+
+    # --- landmark_extractor ---
+    # Diagonal field of view assumed for an uncalibrated camera, in degrees. (5 to 160)
+    field_of_view: 70.0
+    # Distance between the pupils, in metres. Sets the scale. (0.04 to 0.08)
+    eye_distance: 0.063
+    # Seconds for which a hidden face can get its id back. (0 to 30)
+    memory: 2.0
+    # Most faces followed at once. (1 to 256)
+    max_subjects: 32
+
+    # --- blink_estimator ---
+    # File from `rtbene train blink`. Empty: the shipped network.
+    blink_model: ""
+    # Probability above which an eye counts as closed. (0.01 to 0.99)
+    closed_threshold: 0.5
+    # Eyes shut for more seconds than this are a long closure. (0.1 to 5)
+    max_blink_duration: 0.5
+
+    # --- gaze_estimator ---
+    # File from `rtbene train gaze`. Empty: the shipped network.
+    gaze_model: ""
+
+    # --- camera ---
+    # A webcam's device or number, or a video file.
+    source: "/dev/video0"
+    # The camera's calibration, as a ROS camera_info YAML file.
+    calibration: ""
+    # The camera's optical frame.
+    frame_id: "camera_optical_frame"
+    # Image width to ask of a webcam, in pixels. (64 to 8192)
+    width: 640
+    # Image height to ask of a webcam, in pixels. (64 to 8192)
+    height: 480
+    # Most seconds of a video file played each second. 0: no limit. (0 to 100)
+    speed: 1.0
+
+    # --- visualiser ---
+    # An .mp4 file to record the annotated image to. Empty: none.
+    video: ""
+    # Length of the gaze markers, in metres. (0.01 to 10)
+    ray_length: 0.4

@@ -1,0 +1,7 @@
+"""`python -m rtbene_ros` is `rtbene`."""
+
+import sys
+
+from rtbene_ros.cli.main import main
+
+sys.exit(main())

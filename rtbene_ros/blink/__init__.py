@@ -1,0 +1,1 @@
+"""Eye state, blink events and statistics."""

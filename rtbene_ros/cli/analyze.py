@@ -1,0 +1,89 @@
+"""`rtbene analyze`."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import cv2
+from tqdm import tqdm
+
+from rtbene_ros.cli.options import Commands, add_command, add_settings, refuse_overwriting
+from rtbene_ros.errors import RtbeneError, report
+from rtbene_ros.geometry.camera import Camera
+from rtbene_ros.media.drawing import annotate
+from rtbene_ros.media.reading import IMAGE_SUFFIXES, VIDEO_SUFFIXES, Frame, Source, list_files
+from rtbene_ros.media.records import to_json
+from rtbene_ros.media.writing import video_writer
+from rtbene_ros.pipeline import Pipeline
+from rtbene_ros.runtime.files import written_whole
+from rtbene_ros.settings import PIPELINE_SETTINGS
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "analyze", analyze)
+    parser.add_argument("inputs", metavar="INPUT", nargs="+", type=Path)
+    parser.add_argument("--output", required=True, type=Path, metavar="FILE.jsonl")
+    parser.add_argument("--video", type=Path, metavar="OUT.mp4", help="draw the results")
+    parser.add_argument("--calibration", type=Path, metavar="FILE.yaml", help="as ROS writes it")
+    add_settings(parser, PIPELINE_SETTINGS)
+
+
+def analyze(arguments: argparse.Namespace) -> int:
+    """Find blinks and gaze in videos, images and folders of them, without ROS."""
+    inputs = _Inputs(arguments.inputs)
+    calibration = [arguments.calibration] if arguments.calibration else []
+    refuse_overwriting([*inputs.files, *calibration], [arguments.output, arguments.video])
+    if arguments.output.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES:
+        raise RtbeneError(f"--output is JSON lines, not {arguments.output}; --video draws results")
+    if not inputs.sources:
+        return 1
+    camera = Camera.from_file(arguments.calibration) if calibration else None
+    pipeline = Pipeline(camera, **arguments.settings)
+    cv2.setNumThreads(arguments.settings.get("threads", 1))
+
+    with ExitStack() as stack:
+        part = stack.enter_context(written_whole(arguments.output))
+        video = arguments.video and stack.enter_context(video_writer(arguments.video))
+        with part.open("w") as records:
+            for path, frame in tqdm(inputs, total=inputs.length, unit=" frames", disable=None):
+                if frame.index == 0:
+                    pipeline.reset()
+                result = pipeline.process(frame.image, frame.time)
+                print(to_json(str(path), frame.index, result), file=records)
+                if video:
+                    video.write(annotate(frame.image, result.subjects), frame.time)
+        if not part.stat().st_size:
+            part.unlink()
+    return int(inputs.failed)
+
+
+class _Inputs:
+    """The frames of all the inputs. A bad file is named, and costs only what cannot be read."""
+
+    def __init__(self, paths: list[Path]) -> None:
+        self.failed = False
+        self.files: list[Path] = []
+        self.sources: list[Source] = []
+        for path in paths:
+            with self._carrying_on():
+                self.files += list_files(path)
+        for file in self.files:
+            with self._carrying_on():
+                self.sources.append(Source(file))
+        lengths = [source.length or 0 for source in self.sources]
+        self.length = sum(lengths) if all(lengths) else None
+
+    def __iter__(self) -> Iterator[tuple[Path, Frame]]:
+        for source in self.sources:
+            with self._carrying_on():
+                yield from ((source.path, frame) for frame in source)
+
+    @contextmanager
+    def _carrying_on(self) -> Iterator[None]:
+        try:
+            yield
+        except (RtbeneError, OSError) as error:
+            self.failed = True
+            with tqdm.external_write_mode():
+                report(error)

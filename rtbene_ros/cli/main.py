@@ -1,0 +1,25 @@
+"""Parses the command line. Each command imports what it needs only when it runs."""
+
+import argparse
+import signal
+import sys
+
+from rtbene_ros.cli import analyze, evaluate, fetch, run, train
+from rtbene_ros.errors import exit_status
+
+
+def main(argv: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="rtbene", description="Blinks and gaze of everybody in front of a camera."
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (run, analyze, fetch, train, evaluate):
+        module.add_commands(commands)
+
+    words = sys.argv[1:] if argv is None else argv
+    ours = (
+        words.index("--ros-args") if words[:1] == ["run"] and "--ros-args" in words else len(words)
+    )
+    arguments = parser.parse_args(words[:ours], argparse.Namespace(ros_args=words[ours:]))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
+    return exit_status(lambda: arguments.command(arguments))

@@ -1,0 +1,67 @@
+"""What the commands share: settings as options, and missing extras as one clear line."""
+
+import argparse
+import importlib.util
+from collections.abc import Callable, Iterable
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rtbene_ros.errors import RtbeneError
+from rtbene_ros.settings import Settings
+
+if TYPE_CHECKING:
+    Commands = argparse._SubParsersAction[argparse.ArgumentParser]
+else:
+    Commands = Any
+Command = Callable[[argparse.Namespace], int]
+
+
+def add_command(commands: Commands, name: str, command: Command) -> argparse.ArgumentParser:
+    """A command that its function's docstring describes."""
+    parser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
+    parser.set_defaults(command=command)
+    return parser
+
+
+def add_settings(parser: argparse.ArgumentParser, groups: Iterable[type[Settings]]) -> None:
+    """One option for each setting. Those that the user gives end up in `settings`."""
+    options = parser.add_argument_group("settings")
+    parser.set_defaults(settings={})
+    for item in (item for group in groups for item in fields(group)):
+        if item.name != "source":  # a positional argument
+            options.add_argument(
+                "--" + item.name.replace("_", "-"),
+                action=_Setting,
+                type=type(item.default),
+                choices=item.metadata["one_of"],
+                metavar=None if item.metadata["one_of"] else "VALUE",
+                help=item.metadata["doc"] + (f" Default: {item.default}." if item.default else ""),
+            )
+
+
+class _Setting(argparse.Action):
+    def __call__(
+        self, _parser: Any, space: argparse.Namespace, value: Any, _name: Any = None
+    ) -> None:
+        space.settings = {**space.settings, self.dest: value}
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    for module in modules:
+        if not importlib.util.find_spec(module):
+            raise RtbeneError(f"this needs {module}; install rtbene_ros with its `{extra}` extra")
+
+
+def refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path | None]) -> None:
+    taken = {path.resolve() for path in inputs}
+    for output in filter(None, outputs):
+        if output.resolve() in taken:
+            raise RtbeneError(f"will not write {output}: it is an input, or the other output")
+        taken.add(output.resolve())

@@ -1,0 +1,1 @@
+"""Finding faces, fitting landmarks to them and following them over time."""

@@ -1,0 +1,111 @@
+"""MediaPipe's face mesh: 468 points in a region that is thought to hold a face."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from rtbene_ros.arrays import Array, Image
+from rtbene_ros.faces.appearance import describe_face
+from rtbene_ros.geometry.boxes import centre, longer_side
+from rtbene_ros.runtime.downloads import FACE_MESH, fetch
+from rtbene_ros.runtime.network import load_network
+from rtbene_ros.settings import RuntimeSettings
+
+_SIDE = 192  # of the network's input, in pixels
+_MARGIN = 1.5  # the network was trained on squares this much larger than the face
+_NEAR = 0.1  # face sizes, and radians
+_MAX_FITS = 3
+
+EYE_CORNERS = np.array([[362, 263], [133, 33]])  # left and right eye; inner and outer corner
+_DLIB_68 = np.array([
+    34, 227, 137, 177, 215, 135, 170, 171, 175, 396, 395, 364, 435, 401, 366, 447, 264,  # jaw
+    70, 63, 105, 66, 107, 336, 296, 334, 293, 300,  # brows
+    6, 197, 4, 1, 242, 141, 94, 370, 462,  # nose
+    33, 160, 158, 133, 153, 144, 362, 385, 387, 263, 373, 380,  # eyes
+    61, 40, 37, 0, 267, 270, 291, 321, 314, 17, 84, 91,  # outer lips
+    62, 41, 12, 271, 292, 403, 15, 179,  # inner lips
+])  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Region:
+    """Where a face is expected, in pixels."""
+
+    centre: Array
+    size: float  # the face's longer side
+    roll: float
+
+    @classmethod
+    def around(cls, box: Array, roll: float) -> "Region":
+        return cls(centre(box), longer_side(box), roll)
+
+    def is_near(self, other: "Region") -> bool:
+        shift = math.dist(self.centre, other.centre) + abs(self.size - other.size)
+        return shift < _NEAR * self.size and abs(self.roll - other.roll) < _NEAR
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    points: Array  # 468 x 3: pixels, and depth on the same scale
+    presence: float  # logit that a face is there
+    box: Array
+    region: Region  # the one that fits these points
+    appearance: Array
+
+    @property
+    def eye_centres(self) -> Array:
+        """Midway between the corners of the left eye, and of the right."""
+        return self.points[EYE_CORNERS, :2].mean(axis=1)
+
+    @property
+    def landmarks(self) -> Array:
+        """REP-155's 70 points. The mesh has no iris, so the pupils are the openings' centres."""
+        points = self.points[_DLIB_68, :2]
+        return np.concatenate([points, points[36:48].reshape(2, 6, 2).mean(axis=1)])
+
+
+class FaceMesh:
+    def __init__(self, runtime: RuntimeSettings) -> None:
+        self._network = load_network(fetch(FACE_MESH, runtime.model_folder), runtime)
+
+    def fit(self, image: Image, region: Region) -> Mesh | None:
+        """The face in the region, if there is one."""
+        step = region.size * _MARGIN / _SIDE
+        cos, sin = step * math.cos(region.roll), step * math.sin(region.roll)
+        turn = np.array([[cos, -sin], [sin, cos]])
+        warp = np.column_stack([turn, region.centre - turn.sum(axis=1) * (_SIDE - 1) / 2])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        square = cv2.warpAffine(
+            image, warp, (_SIDE, _SIDE), flags=flags, borderMode=cv2.BORDER_REPLICATE
+        )
+        rgb = np.multiply(cv2.cvtColor(square, cv2.COLOR_BGR2RGB), 1 / 255, dtype=np.float32)
+        coordinates, presence = self._network(rgb[None])
+        if not presence.item() > 0:
+            return None
+
+        local = coordinates.reshape(-1, 3).T - 0.5  # the network puts pixel centres at halves
+        flat = turn @ local[:2] + warp[:, 2:]
+        low, high = local[:2].min(axis=1), local[:2].max(axis=1)
+        across, down = flat[:, 263] - flat[:, 33]
+        return Mesh(
+            points=np.concatenate([flat, local[2:] * step]).T,
+            presence=presence.item(),
+            box=np.concatenate([flat.min(axis=1), flat.max(axis=1)]),
+            region=Region(
+                centre=turn @ (low + high) / 2 + warp[:, 2],
+                size=float((high - low).max() * step),
+                roll=math.atan2(down, across),
+            ),
+            appearance=describe_face(square, local[:2].T),
+        )
+
+    def settle(self, image: Image, region: Region) -> Mesh | None:
+        """Fit, and again while the face lies off the region, where its points are less exact."""
+        for _ in range(_MAX_FITS):
+            mesh = self.fit(image, region)
+            if mesh is None or mesh.region.is_near(region):
+                break
+            region = mesh.region
+        return mesh

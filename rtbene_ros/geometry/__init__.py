@@ -1,0 +1,1 @@
+"""The camera model, head pose and eye patches. Metres and radians, in the optical frame."""

@@ -1,0 +1,82 @@
+"""Metric head pose: a rigid template, fitted to the face mesh."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from rtbene_ros.arrays import Array
+from rtbene_ros.geometry.camera import Camera
+from rtbene_ros.geometry.directions import unit
+
+TEMPLATE_FILE = Path(__file__).parents[1] / "weights" / "head_template.csv"
+TEMPLATE_EYE_DISTANCE = 0.063  # metres between an adult's pupils
+
+# Mesh points on bone, which neither a blink nor speech moves. Pairs are (right, left).
+MIDLINE_POINTS = (10, 151, 168, 6, 197, 195, 5, 4)
+PAIRED_POINTS = (
+    (33, 263), (133, 362), (109, 338), (67, 297), (103, 332), (54, 284), (21, 251), (162, 389),
+    (127, 356), (234, 454), (143, 372), (116, 345), (117, 346), (122, 351), (196, 419),
+)  # fmt: skip
+RIGID_POINTS = np.array([*MIDLINE_POINTS, *(point for pair in PAIRED_POINTS for point in pair)])
+
+# The rotation of a face that squarely faces the camera.
+FRONTAL = np.array([[0.0, 1, 0], [0, 0, -1], [-1, 0, 0]])
+
+
+@dataclass(frozen=True)
+class HeadPose:
+    """REP-155's face frame: between the eyes, x out of the face, y to its left, z to the crown."""
+
+    position: Array
+    rotation: Array  # 3 x 3; the columns are those axes in the optical frame
+
+    @property
+    def orientation(self) -> Array:
+        """The rotation as an x, y, z, w quaternion."""
+        quaternion = Rotation.from_matrix(self.rotation).as_quat()
+        return quaternion if quaternion[3] >= 0 else -quaternion
+
+    @property
+    def forward(self) -> Array:
+        return self.rotation[:, 0]
+
+    @property
+    def left(self) -> Array:
+        return self.rotation[:, 1]
+
+
+@cache
+def head_template() -> Array:
+    """`RIGID_POINTS` of the mean head in the face frame, from `rtbene train head-template`."""
+    return np.loadtxt(TEMPLATE_FILE, delimiter=",", usecols=(1, 2, 3))
+
+
+def fit_similarity(source: Array, target: Array) -> tuple[float, Array, Array]:
+    """The least-squares scale, rotation and shift that take N x 3 `source` to `target`."""
+    source_mean, target_mean = source.mean(axis=0), target.mean(axis=0)
+    centred = source - source_mean
+    u, spread, vt = np.linalg.svd((target - target_mean).T @ centred)
+    if np.linalg.det(u @ vt) < 0:
+        u[:, 2], spread[2] = -u[:, 2], -spread[2]
+    rotation, scale = u @ vt, spread.sum() / (centred * centred).sum()
+    return scale, rotation, target_mean - scale * rotation @ source_mean
+
+
+def lift(points: Array, camera: Camera) -> Array:
+    """Mesh points (pixels, and depth in pixels) as a 3D shape at a distance of 1."""
+    rays = camera.rays(points[:, :2])
+    sight = unit(rays.mean(axis=0))
+    across = rays / (rays @ sight)[:, None]  # on the plane that squarely faces the line of sight
+    size_of_pixel = np.sqrt(across.var(axis=0).sum() / points[:, :2].var(axis=0).sum())
+    depth = points[:, 2:] - points[:, 2].mean()
+    return across * (1 + depth * size_of_pixel)
+
+
+def estimate_head_pose(points: Array, camera: Camera, eye_distance: float) -> HeadPose:
+    """The pose of a head from its mesh's `RIGID_POINTS`, given its true size."""
+    template = head_template() * (eye_distance / TEMPLATE_EYE_DISTANCE)
+    scale, rotation, shift = fit_similarity(template, lift(points, camera))
+    return HeadPose(shift / scale, rotation)

@@ -1,0 +1,106 @@
+"""Eye patches, normalised for head pose and distance (Zhang, Sugano and Bulling, 2018).
+
+A virtual camera is aimed at the eye, rolled with the head and zoomed to a fixed scale. Right eyes
+are mirrored, so that a network only ever sees left eyes.
+"""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from rtbene_ros.arrays import Array, Image
+from rtbene_ros.geometry.camera import Camera
+from rtbene_ros.geometry.directions import aimed_at, to_angles
+from rtbene_ros.geometry.head import HeadPose
+
+LEFT, RIGHT = 0, 1
+MIRROR = np.diag([-1.0, 1, 1])
+CROP_MARGIN = 0.037  # metres round each eye: holds a 60 x 40 mm patch at any roll
+CROP_MAX_SCALE = 1600.0  # pixels per metre; more detail than this is averaged away
+_NOISE_FLOOR = 3.0  # grey levels; keeps the noise of a flat patch from being stretched
+
+
+@dataclass(frozen=True)
+class PatchSpec:
+    """The grey patch that a network wants."""
+
+    width: int
+    height: int
+    scale: float  # pixels per metre at the eye
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.width - 1) / 2, (self.height - 1) / 2
+
+
+@dataclass(frozen=True)
+class EyeCrop:
+    """A small picture of both eyes, with the geometry needed to cut patches from it."""
+
+    image: Image
+    box: Array  # the part of the frame that it shows: left, top, right, bottom in pixels
+    projection: Array  # 3 x 3, from points in the optical frame to this picture's pixels
+    eyes: Array  # 2 x 3: midway between the corners of the left eye, and of the right
+
+    def shows(self, side: int) -> bool:
+        """Whether that eye lies inside the frame."""
+        x, y, z = self.projection @ self.eyes[side]
+        return bool(0 <= x / z < self.image.shape[1] and 0 <= y / z < self.image.shape[0])
+
+
+@dataclass(frozen=True)
+class EyePatch:
+    image: Image  # grey
+    rotation: Array  # takes directions from the optical frame to the patch's, mirror included
+    head_angles: Array  # pitch and yaw of the head in the patch's frame
+
+
+def crop_eyes(image: Image, camera: Camera, head: HeadPose, eye_pixels: Array) -> EyeCrop:
+    """Cut the region round the two eyes (2 x 2 pixels, left first) out of a frame."""
+    rays = camera.rays(eye_pixels)
+    half_span = np.linalg.norm(rays[0] - rays[1]) * head.position[2] / 2
+    depths = head.position[2] + np.array([[1], [-1]]) * head.left[2] * half_span
+    scale = camera.fx / head.position[2]
+
+    size = np.array(image.shape[1::-1])
+    low = np.clip(eye_pixels.min(axis=0) - CROP_MARGIN * scale, 0, size - 1).astype(int)
+    high = np.clip(eye_pixels.max(axis=0) + CROP_MARGIN * scale, low + 1, size).astype(int)
+    region = image[low[1] : high[1], low[0] : high[0]]
+    if scale > CROP_MAX_SCALE:
+        width, height = np.ceil((high - low) * CROP_MAX_SCALE / scale).astype(int).tolist()
+        region = cv2.resize(region, (width, height), interpolation=cv2.INTER_AREA)
+
+    zoom = np.array(region.shape[1::-1]) / (high - low)
+    shift = (0.5 - low) * zoom - 0.5
+    to_crop = np.array([[zoom[0], 0, shift[0]], [0, zoom[1], shift[1]], [0, 0, 1]])
+    projection = to_crop @ camera.pinhole_through(*eye_pixels)
+    return EyeCrop(np.ascontiguousarray(region), np.r_[low, high], projection, rays * depths)
+
+
+def cut_patch(crop: EyeCrop, head: HeadPose, side: int, spec: PatchSpec) -> EyePatch:
+    eye = crop.eyes[side]
+    rotation = aimed_at(eye, head.left)
+    if side == RIGHT:
+        rotation = MIRROR @ rotation
+    step = 1 / (spec.scale * math.sqrt(eye @ eye))  # radians per patch pixel
+    x, y = spec.centre
+    to_rays = np.array([[step, 0, -x * step], [0, step, -y * step], [0, 0, 1]])
+    patch = cv2.warpPerspective(
+        crop.image,
+        crop.projection @ rotation.T @ to_rays,
+        (spec.width, spec.height),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    grey = cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY)
+    return EyePatch(grey, rotation, to_angles(rotation @ head.forward))
+
+
+def standardise(patches: Array) -> Array:
+    """N grey patches as a network's N x H x W x 1 input, free of brightness and contrast."""
+    values = patches.reshape(len(patches), -1).astype(np.float32)
+    values -= values.mean(axis=1, keepdims=True)
+    values /= np.sqrt((values * values).mean(axis=1, keepdims=True)) + _NOISE_FLOOR
+    return values.reshape(*patches.shape, 1)

@@ -1,0 +1,1 @@
+"""Torch definitions. Imported only when torch is used."""

@@ -1,0 +1,162 @@
+"""The stages' results to and from their messages."""
+
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, Pose, Quaternion, Transform, TransformStamped, Vector3
+from scipy.spatial.transform import Rotation
+from std_msgs.msg import Header
+
+from rtbene_ros import msg
+from rtbene_ros.arrays import Array
+from rtbene_ros.geometry.head import HeadPose
+from rtbene_ros.geometry.patches import EyeCrop
+from rtbene_ros.nodes.images import from_bgr, to_bgr
+from rtbene_ros.results import (
+    BlinkEvent,
+    BlinkReading,
+    BlinkStatistics,
+    Detection,
+    Eyes,
+    Face,
+    Gaze,
+)
+
+_STATES = {None: msg.EyeState.UNKNOWN, False: msg.EyeState.OPEN, True: msg.EyeState.CLOSED}
+_CLOSED = {state: closed for closed, state in _STATES.items()}
+
+
+def to_point(values: Array) -> Point:
+    x, y, z = values.tolist()
+    return Point(x=x, y=y, z=z)
+
+
+def _to_vector(values: Array) -> Vector3:
+    x, y, z = values.tolist()
+    return Vector3(x=x, y=y, z=z)
+
+
+def _from_xyz(point: Point | Vector3) -> Array:
+    return np.array([point.x, point.y, point.z])
+
+
+def _to_quaternion(values: Array) -> Quaternion:
+    x, y, z, w = values.tolist()
+    return Quaternion(x=x, y=y, z=z, w=w)
+
+
+def _to_box(values: Array) -> msg.Box:
+    left, top, right, bottom = map(float, values)
+    return msg.Box(left=left, top=top, right=right, bottom=bottom)
+
+
+def _from_box(box: msg.Box) -> Array:
+    return np.array([box.left, box.top, box.right, box.bottom])
+
+
+def to_stamp(seconds: float) -> Time:
+    whole, part = divmod(round(seconds * 1e6), 1_000_000)
+    return Time(sec=whole, nanosec=part * 1000)
+
+
+def to_transform(header: Header, child: str, position: Array, turn: Array) -> TransformStamped:
+    transform = Transform(translation=_to_vector(position), rotation=_to_quaternion(turn))
+    return TransformStamped(header=header, child_frame_id=child, transform=transform)
+
+
+def from_detection(rank: int, detection: Detection) -> msg.Face:
+    box = _to_box(detection.box)
+    return msg.Face(id=f"d{rank}", box=box, roll=detection.roll, score=detection.score)
+
+
+def to_detection(face: msg.Face) -> Detection:
+    return Detection(_from_box(face.box), face.roll, face.score)
+
+
+def from_face(face: Face, header: Header) -> msg.Subject:
+    head, crop = face.head, face.crop
+    x, y = np.ascontiguousarray(face.landmarks.T, np.float32)
+    return msg.Subject(
+        id=face.id,
+        box=_to_box(face.box),
+        landmarks_x=x,
+        landmarks_y=y,
+        head=Pose(position=to_point(head.position), orientation=_to_quaternion(head.orientation)),
+        eyes=msg.EyeCrop(
+            image=from_bgr(crop.image, header),
+            box=_to_box(crop.box),
+            projection=crop.projection.ravel(),
+            left_eye=to_point(crop.eyes[0]),
+            right_eye=to_point(crop.eyes[1]),
+        ),
+    )
+
+
+def to_face(subject: msg.Subject) -> Face:
+    turn, eyes = subject.head.orientation, subject.eyes
+    rotation = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).as_matrix()
+    return Face(
+        id=subject.id,
+        box=_from_box(subject.box),
+        landmarks=np.array([subject.landmarks_x, subject.landmarks_y]).T,
+        head=HeadPose(_from_xyz(subject.head.position), rotation),
+        crop=EyeCrop(
+            image=to_bgr(eyes.image),
+            box=_from_box(eyes.box),
+            projection=np.reshape(eyes.projection, (3, 3)),
+            eyes=np.array([_from_xyz(eyes.left_eye), _from_xyz(eyes.right_eye)]),
+        ),
+    )
+
+
+def from_reading(name: str, reading: BlinkReading) -> msg.Blink:
+    def state(closed: bool | None, probability: float, openness: float) -> msg.EyeState:
+        return msg.EyeState(state=_STATES[closed], probability=probability, openness=openness)
+
+    eyes, statistics = reading.eyes, reading.statistics
+    return msg.Blink(
+        id=name,
+        eyes=state(eyes.closed, eyes.probability, eyes.openness),
+        left=state(eyes.left_closed, eyes.left, eyes.left_openness),
+        right=state(eyes.right_closed, eyes.right, eyes.right_openness),
+        blink_rate=statistics.rate,
+        mean_duration=statistics.mean_duration,
+        perclos=statistics.perclos,
+    )
+
+
+def to_reading(blink: msg.Blink) -> BlinkReading:
+    states = (blink.eyes, blink.left, blink.right)
+    values: list[Any] = [
+        value for eye in states for value in (_CLOSED[eye.state], eye.probability, eye.openness)
+    ]
+    statistics = BlinkStatistics(blink.blink_rate, blink.mean_duration, blink.perclos)
+    return BlinkReading(Eyes(*values), statistics)
+
+
+def from_event(event: BlinkEvent, header: Header) -> msg.BlinkEvent:
+    return msg.BlinkEvent(
+        header=header,
+        id=event.id,
+        kind=getattr(msg.BlinkEvent, event.kind.name),
+        start=to_stamp(event.start),
+        duration=event.duration,
+        ongoing=event.ongoing,
+    )
+
+
+def from_gaze(face: Face, eyes: Eyes | None, gaze: Gaze | None) -> msg.Gaze:
+    message = msg.Gaze(id=face.id, origin=to_point(face.head.position), eyes_checked=bool(eyes))
+    if gaze:
+        message.valid, message.status = True, msg.Gaze.OK
+        message.direction, message.uncertainty = _to_vector(gaze.direction), gaze.uncertainty
+    else:
+        message.status = msg.Gaze.EYES_CLOSED if eyes and eyes.closed else msg.Gaze.EYES_UNSEEN
+    return message
+
+
+def to_gaze(gaze: msg.Gaze) -> Gaze | None:
+    if not gaze.valid:
+        return None
+    return Gaze(_from_xyz(gaze.origin), _from_xyz(gaze.direction), gaze.uncertainty)

@@ -1,0 +1,53 @@
+"""An ordinary subscriber that prints blinks and gaze, for `rtbene run`."""
+
+import math
+
+import numpy as np
+
+from rtbene_ros.geometry.directions import to_angles
+from rtbene_ros.msg import BlinkEvent, Gaze, GazeArray
+from rtbene_ros.nodes.base import QUEUE, BaseNode, Process
+from rtbene_ros.nodes.convert import to_gaze
+from rtbene_ros.results import EventKind
+
+_PERIOD = 0.5  # seconds of image time between lines about gaze
+_KINDS = {getattr(BlinkEvent, kind.name): kind.value.replace("_", " ") for kind in EventKind}
+
+
+class MonitorNode(BaseNode):
+    NAME = "monitor"
+
+    def __init__(self, process: Process) -> None:
+        super().__init__(process)
+        self._origin: float | None = None
+        self._printed_at = -math.inf
+        self.create_subscription(GazeArray, "subjects/gaze", self._on_gaze, QUEUE)
+        self.create_subscription(BlinkEvent, "subjects/blink_events", self._on_event, 10 * QUEUE)
+
+    def _on_gaze(self, message: GazeArray) -> None:
+        time = self.time_of(message.header)
+        if abs(time - self._printed_at) >= _PERIOD:
+            self._printed_at = time
+            for text in [_describe(gaze) for gaze in message.subjects] or ["nobody in view"]:
+                self._print(time, text)
+
+    def _on_event(self, event: BlinkEvent) -> None:
+        length = f"{event.duration * 1000:.0f} ms" + (" so far" if event.ongoing else "")
+        self._print(self.time_of(event.header), f"{event.id}  {_KINDS[event.kind]}, {length}")
+
+    def _print(self, time: float, text: str) -> None:
+        self._origin = self._origin or time
+        print(f"{time - self._origin:7.2f} s  {text}", flush=True)
+
+
+def _describe(message: Gaze) -> str:
+    gaze = to_gaze(message)
+    if not gaze:
+        why = "closed" if message.status == Gaze.EYES_CLOSED else "not seen"
+        return f"{message.id}  no gaze: eyes {why}"
+    pitch, yaw = np.degrees(to_angles(gaze.direction))
+    return (
+        f"{message.id}  gaze {abs(yaw):2.0f} deg to image {'left' if yaw > 0 else 'right'}, "
+        f"{abs(pitch):2.0f} deg {'up' if pitch > 0 else 'down'}, "
+        f"from {np.linalg.norm(gaze.origin):.2f} m"
+    )

@@ -1,0 +1,120 @@
+"""What the stages hand on and what users get.
+
+Positions are metres in the camera's optical frame (x right, y down, z away), times are seconds,
+and left and right are the subject's own.
+"""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from rtbene_ros.arrays import Array
+from rtbene_ros.geometry.head import HeadPose
+from rtbene_ros.geometry.patches import EyeCrop
+
+
+@dataclass(frozen=True)
+class Detection:
+    """A place where the detector proposes a face."""
+
+    box: Array  # left, top, right, bottom in pixels
+    roll: float  # radians, clockwise in the image
+    score: float
+
+
+@dataclass(frozen=True)
+class Face:
+    """A tracked face: all that the blink and gaze stages see of a frame."""
+
+    id: str
+    box: Array  # left, top, right, bottom in pixels
+    landmarks: Array  # 70 x 2 pixels, in REP-155's order
+    head: HeadPose
+    crop: EyeCrop
+
+
+@dataclass(frozen=True)
+class Eyes:
+    """The state of both eyes together, and of each. `closed` is None for what cannot be seen."""
+
+    closed: bool | None
+    probability: float  # of being closed
+    openness: float  # gap between the lids: 0 shut, 1 at 10 mm or more
+    left_closed: bool | None
+    left: float  # probability
+    left_openness: float
+    right_closed: bool | None
+    right: float
+    right_openness: float
+
+
+@dataclass(frozen=True)
+class BlinkStatistics:
+    """Over the last minute, counting only the time in which the eyes were seen."""
+
+    rate: float  # blinks per minute
+    mean_duration: float  # of those blinks; 0 if there were none
+    perclos: float  # share of the time with the eyes closed
+
+
+@dataclass(frozen=True)
+class BlinkReading:
+    eyes: Eyes
+    statistics: BlinkStatistics
+
+
+class EventKind(Enum):
+    BLINK = "blink"
+    WINK = "wink"
+    LONG_CLOSURE = "long_closure"
+
+
+@dataclass(frozen=True)
+class BlinkEvent:
+    """A closure, from when the lids start to close until they have reopened."""
+
+    id: str
+    kind: EventKind
+    start: float
+    end: float
+    ongoing: bool = False  # a long closure is announced while it lasts, and again at its end
+
+    @property
+    def duration(self) -> float:
+        return self.end - self.start
+
+
+@dataclass(frozen=True)
+class Gaze:
+    origin: Array  # between the eyes
+    direction: Array  # unit vector; (0, 0, -1) looks into the lens from the image's middle
+    uncertainty: float  # radians: the network's own estimate of its mean error
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One person in one frame."""
+
+    id: str
+    box: Array
+    landmarks: Array
+    head: HeadPose
+    eyes: Eyes
+    statistics: BlinkStatistics
+    gaze: Gaze | None  # None while the eyes are closed or cannot be seen
+
+    @classmethod
+    def of(cls, face: Face, blink: BlinkReading, gaze: Gaze | None) -> "Subject":
+        return cls(face.id, face.box, face.landmarks, face.head, blink.eyes, blink.statistics, gaze)
+
+
+@dataclass(frozen=True)
+class Result:
+    """One frame: who is seen, and the events that became known on it."""
+
+    time: float
+    subjects: list[Subject]
+    events: list[BlinkEvent]
+
+    @property
+    def blinks(self) -> list[BlinkEvent]:
+        return [event for event in self.events if event.kind is EventKind.BLINK]

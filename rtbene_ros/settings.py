@@ -1,0 +1,137 @@
+"""Every setting, stated once: `Pipeline`, the command line and the ROS parameters read these."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rtbene_ros.errors import RtbeneError
+
+# Users write 60 for 60.0, 0 for the camera "0", and a Path for a file name.
+_ACCEPTED: dict[type, Any] = {float: Real, int: Integral, str: (str, Path, int), bool: bool}
+Group = TypeVar("Group", bound="Settings")
+
+
+def setting(
+    default: Any,
+    doc: str,
+    *,
+    within: tuple[float, float] | None = None,
+    one_of: tuple[str, ...] | None = None,
+) -> Any:
+    """A dataclass field with a description and an inclusive range or a list of choices."""
+    return field(default=default, metadata={"doc": doc, "within": within, "one_of": one_of})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A group of `setting` fields, checked when it is built."""
+
+    @classmethod
+    def among(cls: type[Group], values: Mapping[str, Any]) -> Group:
+        """This group, from values that may belong to several."""
+        return cls(**{item.name: values[item.name] for item in fields(cls) if item.name in values})
+
+    def __post_init__(self) -> None:
+        for item in fields(self):
+            value = getattr(self, item.name)
+            kind: Any = type(item.default)
+            if not isinstance(value, _ACCEPTED[kind]):
+                raise RtbeneError(f"{item.name} is {value!r}; it must be of type {kind.__name__}")
+            object.__setattr__(self, item.name, kind(value))
+            within, one_of = item.metadata["within"], item.metadata["one_of"]
+            if within and not within[0] <= value <= within[1]:
+                raise RtbeneError(f"{item.name} is {value}; it must be {within[0]} to {within[1]}")
+            if one_of and value not in one_of:
+                raise RtbeneError(f"{item.name} is {value!r}; choose from {', '.join(one_of)}")
+
+
+@dataclass(frozen=True)
+class RuntimeSettings(Settings):
+    device: str = setting(
+        "auto",
+        "Where the networks run. auto takes a GPU if torch finds one.",
+        one_of=("auto", "cpu", "cuda"),
+    )
+    engine: str = setting(
+        "auto",
+        "What runs the networks. auto is LiteRT on a CPU and torch on a GPU.",
+        one_of=("auto", "torch"),
+    )
+    threads: int = setting(1, "CPU threads for each network.", within=(1, 64))
+    model_folder: str = setting(
+        "", "Folder of the downloaded face models. Empty: $RTBENE_MODELS, or the user's cache."
+    )
+
+
+@dataclass(frozen=True)
+class DetectorSettings(Settings):
+    detection_rate: float = setting(
+        5.0, "Searches for new faces per second of image time.", within=(0.1, 120.0)
+    )
+    min_score: float = setting(0.45, "Least detector score of a proposal.", within=(0.05, 1.0))
+    min_face_width: int = setting(
+        50,
+        "Narrowest face to search for, in pixels. Larger values search large images faster.",
+        within=(20, 2000),
+    )
+
+
+@dataclass(frozen=True)
+class LandmarkSettings(Settings):
+    field_of_view: float = setting(
+        70.0,
+        "Diagonal field of view assumed for an uncalibrated camera, in degrees.",
+        within=(5.0, 160.0),
+    )
+    eye_distance: float = setting(
+        0.063, "Distance between the pupils, in metres. Sets the scale.", within=(0.04, 0.08)
+    )
+    memory: float = setting(
+        2.0, "Seconds for which a hidden face can get its id back.", within=(0.0, 30.0)
+    )
+    max_subjects: int = setting(32, "Most faces followed at once.", within=(1, 256))
+
+
+@dataclass(frozen=True)
+class BlinkSettings(Settings):
+    blink_model: str = setting("", "File from `rtbene train blink`. Empty: the shipped network.")
+    closed_threshold: float = setting(
+        0.5, "Probability above which an eye counts as closed.", within=(0.01, 0.99)
+    )
+    max_blink_duration: float = setting(
+        0.5, "Eyes shut for more seconds than this are a long closure.", within=(0.1, 5.0)
+    )
+
+
+@dataclass(frozen=True)
+class GazeSettings(Settings):
+    gaze_model: str = setting("", "File from `rtbene train gaze`. Empty: the shipped network.")
+
+
+PIPELINE_SETTINGS = (
+    RuntimeSettings,
+    DetectorSettings,
+    LandmarkSettings,
+    BlinkSettings,
+    GazeSettings,
+)
+
+
+@dataclass(frozen=True)
+class CameraSettings(Settings):
+    source: str = setting("/dev/video0", "A webcam's device or number, or a video file.")
+    calibration: str = setting("", "The camera's calibration, as a ROS camera_info YAML file.")
+    frame_id: str = setting("camera_optical_frame", "The camera's optical frame.")
+    width: int = setting(640, "Image width to ask of a webcam, in pixels.", within=(64, 8192))
+    height: int = setting(480, "Image height to ask of a webcam, in pixels.", within=(64, 8192))
+    speed: float = setting(
+        1.0, "Most seconds of a video file played each second. 0: no limit.", within=(0.0, 100.0)
+    )
+
+
+@dataclass(frozen=True)
+class VisualiserSettings(Settings):
+    video: str = setting("", "An .mp4 file to record the annotated image to. Empty: none.")
+    ray_length: float = setting(0.4, "Length of the gaze markers, in metres.", within=(0.01, 10.0))

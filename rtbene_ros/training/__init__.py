@@ -1,0 +1,1 @@
+"""Data sets, the eye renderer, the training loop and evaluation."""

@@ -1,0 +1,46 @@
+"""A data set's files, in a zip or in the folder that it unpacks to."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+from rtbene_ros.arrays import Image
+from rtbene_ros.errors import RtbeneError
+from rtbene_ros.media.reading import decode_image, list_files
+
+
+class Archive:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._read: Callable[[str], bytes]
+        if path.is_dir():
+            self.names = [file.relative_to(path).as_posix() for file in list_files(path)]
+            self._read = lambda name: (path / name).read_bytes()
+        elif zipfile.is_zipfile(path):
+            archive = zipfile.ZipFile(path)
+            self.names = sorted(archive.namelist())
+            self._read = archive.read
+        else:
+            raise RtbeneError(f"{path} is neither a folder nor a zip file")
+
+    @classmethod
+    def named(cls, data: Path, name: str) -> "Archive":
+        """`data/name.zip`, or the folder `data/name`."""
+        return cls(data / name if (data / name).is_dir() else data / f"{name}.zip")
+
+    def image(self, name: str) -> Image:
+        image = decode_image(self._content(name))
+        if image is None:
+            raise RtbeneError(f"{name} in {self.path} is not an image, or a damaged one")
+        return image
+
+    def table(self, name: str) -> list[dict[str, str]]:
+        return list(csv.DictReader(io.StringIO(self._content(name).decode("utf-8-sig"))))
+
+    def _content(self, name: str) -> bytes:
+        try:
+            return self._read(name)
+        except (KeyError, OSError) as error:
+            raise RtbeneError(f"{self.path} has no {name}") from error

@@ -1,0 +1,63 @@
+"""The ZJU Eyeblink clips, with blinks marked on every frame."""
+
+import csv
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rtbene_ros.arrays import Array
+from rtbene_ros.errors import RtbeneError
+from rtbene_ros.geometry.camera import Camera
+from rtbene_ros.media.reading import Source
+from rtbene_ros.settings import LandmarkSettings
+from rtbene_ros.training.datasets.finder import FaceFinder
+from rtbene_ros.training.splits import Split, split_of
+from rtbene_ros.training.tiles import Eye, eyes_of_face
+
+CAMERA = Camera.from_field_of_view(320, 240, LandmarkSettings().field_of_view)
+
+
+@dataclass(frozen=True)
+class Clip:
+    video: Path
+    person: str
+    blink_ids: Array  # per frame; -1 outside a blink
+    closed: Array
+    repeat: Array  # whether a frame is a copy of the one before
+
+    @property
+    def blinks(self) -> list[tuple[int, int]]:
+        """The first and last frame of each blink."""
+        runs = (np.flatnonzero(self.blink_ids == name) for name in set(self.blink_ids) - {-1})
+        return sorted((int(run[0]), int(run[-1])) for run in runs)
+
+
+def clips(folder: Path, split: Split) -> list[Clip]:
+    found = []
+    for video in sorted(folder.rglob("[0-9][0-9]_*.mp4")):
+        person = video.name[:2]
+        if split_of("zju", person) == split:
+            rows = list(
+                csv.DictReader(video.with_suffix(".csv").read_text("utf-8-sig").splitlines())
+            )
+            columns = (
+                [int(row[name]) for row in rows] for name in ("blink_id", "closed", "repeat")
+            )
+            found.append(Clip(video, person, *map(np.array, columns)))
+    if not found:
+        raise RtbeneError(f"{folder} holds no ZJU clips of {split} people, such as 04_FNN.mp4")
+    return found
+
+
+def zju(data: Path, split: Split) -> Iterator[Eye]:
+    """Frames on which the lids are on their way down or up are neither open nor closed."""
+    finder = FaceFinder()
+    for clip in clips(data / "blink/zju", split):
+        finder.reset()
+        labels = np.where(clip.closed, 1.0, np.where(clip.blink_ids < 0, 0.0, np.nan))
+        for frame in Source(clip.video):
+            face = finder.in_frame(frame.image, frame.time, CAMERA)
+            if face and not clip.repeat[frame.index]:
+                yield from eyes_of_face(face, clip.person, labels[frame.index])

@@ -1,0 +1,70 @@
+"""Scores with counts and intervals. The product and its peers are scored by the same functions."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import binomtest, linregress, t
+
+from rtbene_ros.arrays import Array
+from rtbene_ros.geometry.directions import degrees_between, to_angles
+
+Span = tuple[int, int]  # first and last frame
+_MIN_OVERLAP = 0.2
+
+
+@dataclass(frozen=True)
+class BlinkScore:
+    blinks: int
+    missed: int
+    false: int
+
+    @property
+    def errors(self) -> int:
+        return self.missed + self.false
+
+    def __str__(self) -> str:
+        low, high = binomtest(self.missed, max(self.blinks, 1)).proportion_ci()
+        return (
+            f"{self.errors} errors: {self.missed} of {self.blinks} blinks missed "
+            f"(95%: {low:.1%} to {high:.1%}), {self.false} false"
+        )
+
+
+def score_blinks(clips: Iterable[tuple[Sequence[Span], Sequence[Span]]]) -> BlinkScore:
+    """Each clip's true and found blinks, matched one to one by Fogelton and Benesova's rule."""
+    blinks = missed = false = 0
+    for truths, found in clips:
+        unmatched = list(found)
+        for truth in truths:
+            best = max(unmatched, key=lambda span: _overlap(span, truth), default=None)
+            if best and _overlap(best, truth) > _MIN_OVERLAP:
+                unmatched.remove(best)
+            else:
+                missed += 1
+        blinks, false = blinks + len(truths), false + len(unmatched)
+    return BlinkScore(blinks, missed, false)
+
+
+def _overlap(first: Span, second: Span) -> float:
+    shared = min(first[1], second[1]) - max(first[0], second[0]) + 1
+    return max(shared, 0) / (max(first[1], second[1]) - min(first[0], second[0]) + 1)
+
+
+def describe_gaze(predicted: Array, true: Array, people: Sequence[str]) -> str:
+    """Mean error, with its interval over people, and how well each angle is followed."""
+    errors, names = degrees_between(predicted, true), np.array(people)
+    means = np.array([errors[names == name].mean() for name in set(people)])
+    text = f"{errors.mean():.2f} degrees, {len(errors)} samples of {len(means)} people"
+    if len(means) > 1:
+        margin = t.ppf(0.975, len(means) - 1) * means.std(ddof=1) / math.sqrt(len(means))
+        text += f" (95%: +-{margin:.2f})"
+    for axis, guess, truth in zip(
+        ("pitch", "yaw"), to_angles(predicted).T, to_angles(true).T, strict=True
+    ):
+        text += f"; {axis} bias {np.degrees(guess - truth).mean():+.1f}"
+        if np.ptp(truth) > 0:
+            line = linregress(truth, guess)
+            text += f", slope {line.slope:.2f}, r {line.rvalue:.2f}"
+    return text

@@ -1,0 +1,55 @@
+"""The mean head that poses are measured against, from meshes of frontal portraits."""
+
+from pathlib import Path
+
+import numpy as np
+
+from rtbene_ros.arrays import Array
+from rtbene_ros.faces.detector import FaceDetector
+from rtbene_ros.faces.mesh import FaceMesh, Region
+from rtbene_ros.geometry.head import (
+    FRONTAL,
+    MIDLINE_POINTS,
+    RIGID_POINTS,
+    TEMPLATE_EYE_DISTANCE,
+    lift,
+)
+from rtbene_ros.runtime.files import written_whole
+from rtbene_ros.settings import DetectorSettings, RuntimeSettings
+from rtbene_ros.training.datasets.archive import Archive
+from rtbene_ros.training.datasets.finder import portrait_camera
+from rtbene_ros.training.splits import split_of
+
+_CORNERS = np.isin(RIGID_POINTS, (33, 133, 362, 263))
+
+
+def derive_head_template(data: Path) -> Array:
+    """The London set's mean pose counts as frontal, and its marked pupils set the scale."""
+    runtime = RuntimeSettings(device="cpu")
+    detector, mesher = FaceDetector(DetectorSettings(), runtime), FaceMesh(runtime)
+    archive = Archive.named(data, "gaze/london_faces")
+    shapes = []
+    for row in archive.table("eyes.csv"):
+        if split_of("london", row["file"].partition("_")[0]) != "train":
+            continue
+        image = archive.image(row["file"])
+        found = detector.detect(image)[0]
+        if mesh := mesher.settle(image, Region.around(found.box, found.roll)):
+            camera = portrait_camera(image)
+            shape = lift(mesh.points[RIGID_POINTS], camera)
+            origin = shape[_CORNERS].mean(axis=0)
+            pixels = float(row["right_pupil_x"]) - float(row["left_pupil_x"])
+            scale = TEMPLATE_EYE_DISTANCE / (pixels / camera.fx * origin[2])
+            shapes.append((shape - origin) * scale @ FRONTAL)
+
+    mean = np.mean(shapes, axis=0)
+    twins = np.arange(len(mean))
+    twins[len(MIDLINE_POINTS) :] = twins[len(MIDLINE_POINTS) :].reshape(-1, 2)[:, ::-1].ravel()
+    return (mean + mean[twins] * (1, -1, 1)) / 2
+
+
+def write_head_template(data: Path, output: Path) -> None:
+    table = np.c_[RIGID_POINTS, derive_head_template(data)]
+    with written_whole(output) as part:
+        header = "mesh point, then x, y, z in metres in the face frame"
+        np.savetxt(part, table, fmt="%d,%.5f,%.5f,%.5f", header=header)

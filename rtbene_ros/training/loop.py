@@ -1,0 +1,144 @@
+"""The one training loop. A network brings a `Recipe`; the loop does the rest."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import lightning
+import numpy as np
+import torch
+from lightning.pytorch.callbacks import ModelCheckpoint, TQDMProgressBar
+from lightning.pytorch.loggers import CSVLogger
+from torch import Tensor, nn
+
+from rtbene_ros.errors import RtbeneError
+from rtbene_ros.runtime.network import choose_device
+
+Batch = dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    steps: int  # per epoch
+    batch_size: int
+    learning_rate: float
+    seed: int
+
+
+class Recipe(ABC):
+    """What is particular to one network's training."""
+
+    @abstractmethod
+    def build(self) -> nn.Module:
+        """A new network."""
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, size: int) -> Batch:
+        """A training batch, decided by `rng` alone."""
+
+    @abstractmethod
+    def loss(self, network: nn.Module, batch: Batch) -> Tensor: ...
+
+    @abstractmethod
+    def score(self, network: nn.Module) -> dict[str, float]:
+        """Figures on the held-out people. They are logged, and select nothing."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """Where and on what a training runs. The folder gets logs, and a checkpoint each epoch."""
+
+    folder: Path
+    device: str = "auto"
+    bfloat16: bool = False
+    resume: bool = False
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.folder / "last.ckpt"
+
+    def check(self, schedule: Schedule) -> None:
+        """Refuse, before any data is loaded, a run that would fail or overwrite another."""
+        choose_device(self.device)
+        if self.resume:
+            if not self.checkpoint.exists():
+                raise RtbeneError(f"nothing to resume: {self.checkpoint} does not exist")
+            started = torch.load(self.checkpoint, "cpu", weights_only=True)["hyper_parameters"]
+            if started != asdict(schedule):
+                raise RtbeneError(f"{self.checkpoint} was started with other options: {started}")
+        elif self.checkpoint.exists():
+            raise RtbeneError(f"{self.checkpoint} exists; add --resume, or name another --run")
+
+
+def fit(recipe: Recipe, schedule: Schedule, run: Run) -> nn.Module:
+    lightning.seed_everything(schedule.seed, verbose=False)
+    learner = _Learner(recipe, schedule)
+    lightning.Trainer(
+        accelerator=choose_device(run.device),
+        devices=1,
+        precision="bf16-mixed" if run.bfloat16 else "32-true",
+        max_epochs=schedule.epochs,
+        reload_dataloaders_every_n_epochs=1,
+        gradient_clip_val=2.0,
+        log_every_n_steps=min(schedule.steps, 100),
+        logger=CSVLogger(run.folder, name="logs"),
+        callbacks=[
+            ModelCheckpoint(run.folder, "last", enable_version_counter=False),
+            TQDMProgressBar(refresh_rate=20),
+        ],
+        enable_model_summary=False,
+    ).fit(learner, ckpt_path=run.checkpoint if run.resume else None, weights_only=True)
+    return learner.network
+
+
+class _Epoch:
+    """Each batch has a seed of its own, so a resumed run continues as the whole one would have."""
+
+    def __init__(self, recipe: Recipe, schedule: Schedule, number: int) -> None:
+        self._recipe, self._schedule, self._number = recipe, schedule, number
+
+    def __len__(self) -> int:
+        return self._schedule.steps
+
+    def __iter__(self) -> Iterator[Batch]:
+        for step in range(len(self)):
+            rng = np.random.default_rng([self._schedule.seed, self._number, step])
+            torch.manual_seed(int(rng.integers(2**31)))
+            yield self._recipe.draw(rng, self._schedule.batch_size)
+
+
+class _Learner(lightning.LightningModule):
+    def __init__(self, recipe: Recipe, schedule: Schedule) -> None:
+        super().__init__()
+        self.save_hyperparameters(asdict(schedule))
+        self.network = recipe.build().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._recipe, self._schedule = recipe, schedule
+
+    def train_dataloader(self) -> _Epoch:
+        return _Epoch(self._recipe, self._schedule, self.current_epoch)
+
+    def training_step(self, batch: Batch) -> Tensor:
+        loss = self._recipe.loss(self.network, batch)
+        self.log("loss", loss, on_step=False, on_epoch=True, prog_bar=True, batch_size=1)
+        return loss
+
+    def on_train_epoch_end(self) -> None:
+        with torch.no_grad():
+            self.log_dict(self._recipe.score(self.network.eval()), prog_bar=True)
+        self.network.train()
+
+    def configure_optimizers(self) -> Any:
+        total = self._schedule.epochs * self._schedule.steps
+        optimiser = torch.optim.AdamW(
+            self.parameters(), self._schedule.learning_rate, weight_decay=0.05
+        )
+
+        def warm_then_cosine(step: int) -> float:
+            return min((step + 1) / (0.03 * total), (1 + math.cos(math.pi * step / total)) / 2)
+
+        rate = torch.optim.lr_scheduler.LambdaLR(optimiser, warm_then_cosine)
+        return [optimiser], [{"scheduler": rate, "interval": "step"}]

@@ -1,0 +1,23 @@
+"""Who is held out. Every loader asks here, so no training or labelling sees these people."""
+
+from collections.abc import Callable
+from typing import Literal
+
+Split = Literal["train", "val"]
+
+# Takes a person's name and the split that the set's own manifest gives them, if it has one.
+_HELD_OUT: dict[str, Callable[[str, str], bool]] = {
+    "zju": lambda person, _: int(person) % 4 == 0,
+    "columbia": lambda person, _: int(person) >= 31 and int(person) != 48,
+    "london": lambda person, _: int(person) % 3 == 0,
+    "pointing04": lambda person, _: int(person) % 3 == 0,
+    "mpiigaze": lambda _person, _listed: True,
+    "cew": lambda _, listed: listed == "val",
+    "colour_eyes": lambda _, listed: listed == "val",
+    "fairface": lambda _, listed: listed == "val",
+    "mrl": lambda _, listed: listed == "val",
+}
+
+
+def split_of(dataset: str, person: str, listed: str = "") -> Split:
+    return "val" if _HELD_OUT[dataset](person, listed) else "train"
