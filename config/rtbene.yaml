@@ -26,7 +26,7 @@
     # Distance between the pupils, in metres. Sets the scale. (0.04 to 0.08)
     eye_distance: 0.063
     # Seconds for which a hidden face can get its id back. (0 to 30)
-    memory: 2.0
+    memory: 3.0
     # Most faces followed at once. (1 to 256)
     max_subjects: 32
 

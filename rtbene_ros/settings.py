@@ -89,7 +89,7 @@ class LandmarkSettings(Settings):
         0.063, "Distance between the pupils, in metres. Sets the scale.", within=(0.04, 0.08)
     )
     memory: float = setting(
-        2.0, "Seconds for which a hidden face can get its id back.", within=(0.0, 30.0)
+        3.0, "Seconds for which a hidden face can get its id back.", within=(0.0, 30.0)
     )
     max_subjects: int = setting(32, "Most faces followed at once.", within=(1, 256))
 

@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,10 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--predictions", type=Path, metavar="FILE.csv", help="file,x,y,z of each")
     add_settings(parser, (RuntimeSettings, GazeSettings))
 
+    parser = add_command(networks, "tracking", tracking)
+    parser.add_argument("clips", type=Path, nargs="+", metavar="CLIP", help="one for each person")
+    add_settings(parser, PIPELINE_SETTINGS)
+
 
 def blink(arguments: argparse.Namespace) -> int:
     """Score the whole pipeline's blinks on the clips of the held-out people."""
@@ -38,6 +43,19 @@ def blink(arguments: argparse.Namespace) -> int:
 
     clips, pipeline = zju.clips(arguments.path, "val"), Pipeline(**arguments.settings)
     print(score_blinks((clip.blinks, blinks_in_clip(pipeline, clip)) for clip in clips))
+    return 0
+
+
+def tracking(arguments: argparse.Namespace) -> int:
+    """Count id switches in scenes composed from each clip and the next."""
+    from rtbene_ros.training.scenes import SCENES, TrackingScore, cut_out_head, play
+
+    if len(arguments.clips) < 2:
+        raise RtbeneError("give the clips of two people or more")
+    heads, pipeline = list(map(cut_out_head, arguments.clips)), Pipeline(**arguments.settings)
+    for scene in SCENES:
+        scores = (play(pipeline, scene, pair) for pair in pairwise([*heads, heads[0]]))
+        print(f"{scene}: {sum(scores, TrackingScore())}", flush=True)
     return 0
 
 

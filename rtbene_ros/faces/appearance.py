@@ -30,14 +30,18 @@ def describe_face(square: Image, points: Array) -> Array:
     return _TO_FEATURES @ np.log(colours + (_BLACK_LEVEL * colours.mean() + 1))
 
 
-def difference(first: Array, second: Array) -> float:
-    """About 0.1 for one person a second apart, and over 0.2 for two people, in any contrast."""
-    count = first.shape[1]
-    gaps = first - second
-    gaps[0] -= np.sort(gaps[0])[count // 2]  # a change of exposure
-    agreeing = np.sort(np.abs(gaps).sum(axis=0))[: int(count * _COMPARED)]
-    return float(agreeing.mean() / (min(_contrast(first), _contrast(second)) + 0.02))
+def differences(known: Array, face: Array) -> Array:
+    """How unlike a face is to each of several, whatever the picture's contrast.
+
+    About 0.1 for one person a second apart, and over 0.2 for two people.
+    """
+    count = face.shape[1]
+    gaps = known - face
+    gaps[:, 0] -= np.sort(gaps[:, 0])[:, count // 2, None]  # a change of exposure
+    agreeing = np.sort(np.abs(gaps).sum(axis=1))[:, : int(count * _COMPARED)]
+    return agreeing.mean(axis=1) / (np.minimum(_contrast(known), _contrast(face)) + 0.02)
 
 
-def _contrast(features: Array) -> float:
-    return float(np.abs(features - features.mean(axis=1, keepdims=True)).sum() / features.shape[1])
+def _contrast(features: Array) -> Array:
+    deviations = np.abs(features - features.mean(axis=-1, keepdims=True))
+    return deviations.sum(axis=(-1, -2)) / features.shape[-1]

@@ -9,7 +9,8 @@ import numpy as np
 
 from rtbene_ros.arrays import Image
 from rtbene_ros.faces.mesh import FaceMesh, Mesh, Region
-from rtbene_ros.faces.tracker import Track, Tracker
+from rtbene_ros.faces.track import Track
+from rtbene_ros.faces.tracker import Tracker
 from rtbene_ros.geometry.boxes import overlap
 from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.geometry.head import RIGID_POINTS, estimate_head_pose
@@ -19,10 +20,10 @@ from rtbene_ros.settings import LandmarkSettings, RuntimeSettings
 
 _log = logging.getLogger(__name__)
 
-_SAME_FACE = 0.45  # overlap above which two boxes are one face
+_SAME_FACE = 0.5  # overlap above which two boxes are one face
 _SURE = 8.0  # presence logit of a face that needs no second opinion from the detector
 _WIDER = 1.6  # a face that jumped out of its region is looked for in one this much larger
-_MIN_SIZE = 12.0  # pixels; a fit can collapse to less than this, a face cannot
+_RETRY_TIME = 0.5  # seconds for which a lost face is looked for; then it is left to the detector
 
 
 class LandmarkExtractor:
@@ -47,24 +48,23 @@ class LandmarkExtractor:
 
         found = (self._follow(image, track, time) for track in self._tracker.tracks)
         meshes = [mesh for mesh in found if mesh]
+        sure = np.array([mesh.box for mesh in meshes if mesh.presence > _SURE]).reshape(-1, 4)
         for proposal in proposals:
-            if len(meshes) >= self._settings.max_subjects:
-                break
-            sure = np.array([mesh.box for mesh in meshes if mesh.presence > _SURE]).reshape(-1, 4)
-            if not (overlap(proposal.box, sure) > _SAME_FACE).any():
+            followed = (overlap(proposal.box, sure) > _SAME_FACE).any()
+            if not followed and len(meshes) < self._settings.max_subjects:
                 mesh = self._mesh.settle(image, Region.around(proposal.box, proposal.roll))
                 meshes += [mesh] if mesh else []
 
-        seen = self._tracker.update(_distinct(meshes)[: self._settings.max_subjects], time)
+        seen = self._tracker.update(meshes, [proposal.box for proposal in proposals], time)
         return [self._measure(name, mesh, image, camera) for name, mesh in seen.items()]
 
     def _follow(self, image: Image, track: Track, time: float) -> Mesh | None:
         region = track.predict(time)
-        mesh = self._mesh.settle(image, region)
-        if not track.visible:
-            return mesh if mesh and mesh.presence > _SURE else None
-        wider = replace(track.mesh.region, size=region.size * _WIDER)
-        return mesh or self._mesh.settle(image, wider)
+        if track.visible:
+            wider = replace(track.mesh.region, size=region.size * _WIDER)
+            return self._mesh.settle(image, region) or self._mesh.settle(image, wider)
+        mesh = self._mesh.settle(image, region) if time - track.seen_at < _RETRY_TIME else None
+        return mesh if mesh and mesh.presence > _SURE else None
 
     def _measure(self, name: str, mesh: Mesh, image: Image, camera: Camera) -> Face:
         head = estimate_head_pose(mesh.points[RIGID_POINTS], camera, self._settings.eye_distance)
@@ -85,15 +85,3 @@ class LandmarkExtractor:
                 self._settings.field_of_view,
             )
         return Camera.from_field_of_view(width, height, self._settings.field_of_view)
-
-
-def _distinct(meshes: list[Mesh]) -> list[Mesh]:
-    """One fit for each face, the surest first."""
-    kept: list[Mesh] = []
-    for mesh in sorted(meshes, key=lambda mesh: -mesh.presence):
-        twin = (
-            kept and overlap(mesh.box, np.array([other.box for other in kept])).max() > _SAME_FACE
-        )
-        if not twin and mesh.region.size > _MIN_SIZE:
-            kept.append(mesh)
-    return kept

@@ -1,34 +1,38 @@
-"""Who is who: the Hungarian method, on predicted motion and appearance."""
+"""Who is who: the Hungarian method, on predicted motion and appearance.
+
+The face mesh fits half a face, or parts of two, as gladly as a whole one. So its word alone never
+starts an id, and of two fits in one place the one that better continues a known face is kept.
+"""
 
 import math
 import secrets
 import string
-from collections import deque
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from rtbene_ros.faces.appearance import difference
-from rtbene_ros.faces.mesh import Mesh, Region
+from rtbene_ros.arrays import Array
+from rtbene_ros.faces.mesh import Mesh
+from rtbene_ros.faces.track import Track
+from rtbene_ros.geometry.boxes import overlap
 
-# Limits on the difference in appearance.
-_SAME_NEARBY = 0.19  # where the person could have moved to
+# Differences in appearance, which are also the costs of matches.
+_CERTAIN = 0.12
 _SAME_ANYWHERE = 0.16
-_IN_DOUBT = 0.45  # under this, a stranger may be a hidden person who is still half covered
-_DRIFT = 1.0  # per second, for at most _DRIFT_TIME: a face in view turns between two frames
-_DRIFT_TIME = 0.2
+_SAME_NEARBY = 0.19  # where the person could have moved to
+_SAME_AS_LAST_FRAME = 0.17  # for a face in view that turns, or is being covered...
+_DRIFT = 1.0  # ...and this much more for each second between the frames...
+_MAX_DRIFT = 0.2  # ...up to this
+_LAST_FRAME_COST = 0.15  # since likeness to the last frame alone can slide over to a neighbour
+_MOTION_COST = 0.05  # of a match at the edge of the reach
+_IN_DOUBT = 0.45  # under this, a newcomer may be a hidden person who looks a little different
+_NO_MATCH = 0.6  # low, so that two poor matches cannot displace one good one
 
-_REACH = 0.8  # face sizes from the predicted place...
-_SPEED = 4.0  # ...and this many more for each second unseen
-_MOTION_COST = 0.05  # of a match at the edge of the reach, in units of appearance
-_COAST_TIME = 0.5  # seconds over which the speed of an unseen face fades
-_SMOOTHING_TIME = 0.03  # seconds over which speed is averaged
-_PROBATION = 0.5  # seconds for which a face in doubt waits before it gets a new id
-_SNAPSHOT_GAP = 0.25  # seconds between remembered appearances
-_SNAPSHOTS = 16
-_NO_MATCH = 1e6
+_SAME_PLACE = 0.3  # overlap above which two fits cannot both be faces in view
+_AGREES = 0.5  # overlap at which a detection confirms a fit
+_WHOLE_FACE = 15.0  # presence logit that a half-covered face seldom reaches
+_PROBATION = 0.6  # seconds for which a face in doubt waits before it gets a new id
 
 
 def new_id() -> str:
@@ -37,109 +41,105 @@ def new_id() -> str:
     return secrets.choice(string.ascii_lowercase) + "".join(tail)
 
 
-class Track:
-    """One face over time. It has no id while it may still turn out to be somebody known."""
-
-    def __init__(self, mesh: Mesh, time: float) -> None:
-        self.id: str | None = None
-        self.mesh = mesh
-        self.visible = True
-        self.born_at = self.seen_at = self._snapshot_at = time
-        self._velocity = np.zeros(2)  # pixels per second
-        self._snapshots = deque([mesh.appearance], maxlen=_SNAPSHOTS)
-
-    def predict(self, time: float) -> Region:
-        coasting = _COAST_TIME * -math.expm1((self.seen_at - time) / _COAST_TIME)
-        return replace(self.mesh.region, centre=self.mesh.region.centre + self._velocity * coasting)
-
-    def distance(self, mesh: Mesh, time: float) -> float:
-        """How far a face is from where this one should be; 1 is as far as it could have got."""
-        expected, found = self.predict(time), mesh.region
-        sizes = math.dist(expected.centre, found.centre) / expected.size
-        sizes += abs(math.log(found.size / expected.size))
-        return sizes / (_REACH + _SPEED * (time - self.seen_at))
-
-    def difference(self, mesh: Mesh) -> float:
-        """How unlike this face another looks, at best."""
-        latest = difference(self.mesh.appearance, mesh.appearance)
-        if self.visible and latest < _SAME_ANYWHERE:
-            return latest
-        return min(latest, *(difference(old, mesh.appearance) for old in self._snapshots))
-
-    def follow(self, mesh: Mesh, time: float) -> None:
-        elapsed = time - self.seen_at
-        if not self.visible:
-            self._velocity = np.zeros(2)
-        elif elapsed > 0:
-            velocity = (mesh.region.centre - self.mesh.region.centre) / elapsed
-            self._velocity += (velocity - self._velocity) * -math.expm1(-elapsed / _SMOOTHING_TIME)
-        if time - self._snapshot_at >= _SNAPSHOT_GAP:
-            self._snapshots.append(mesh.appearance)
-            self._snapshot_at = time
-        self.mesh, self.seen_at = mesh, time
-
-
-Cost = Callable[[Track, Mesh, float], float]
-
-
 class Tracker:
     def __init__(self, memory: float) -> None:
         self.tracks: list[Track] = []
         self._memory = memory
         self._time = -math.inf
 
-    def update(self, meshes: list[Mesh], time: float) -> dict[str, Mesh]:
-        """Give this frame's faces their ids. A face on probation is left out."""
-        self.tracks = [track for track in self.tracks if time - track.seen_at <= self._memory]
-        named = [track for track in self.tracks if track.id]
-        unnamed = [track for track in self.tracks if not track.id]
+    def update(
+        self, meshes: list[Mesh], detections: Sequence[Array], time: float
+    ) -> dict[str, Mesh]:
+        """Give ids to this frame's fits, with the detector's boxes if it has searched."""
+        tracks = [track for track in self.tracks if track.visible or self._remembers(track, time)]
+        pairs = _match([track for track in tracks if track.id], meshes, time)
+        rest = [mesh for mesh in meshes if mesh not in pairs]
+        pairs |= _match([track for track in tracks if not track.id], rest, time)
+        rest = sorted((mesh for mesh in rest if mesh not in pairs), key=lambda mesh: -mesh.presence)
+        kept = _one_for_each_place([*pairs, *rest])
 
-        matches: dict[Track, Mesh] = {}
-        for tracks, cost in ((named, _nearby), (named, _anywhere), (unnamed, _nearby)):
-            free = [track for track in tracks if track not in matches]
-            matches |= _assign(free, meshes, cost, time)
-            meshes = [mesh for mesh in meshes if mesh not in matches.values()]
-        for track, mesh in matches.items():
-            track.follow(mesh, time)
+        seen = []
+        for mesh in kept:
+            if track := pairs.get(mesh):
+                track.follow(mesh, time, _crowded(mesh, kept))
+            else:
+                track = Track(mesh, time)
+            if not track.id and detections:
+                track.detected |= bool(overlap(mesh.box, np.array(detections)).max() > _AGREES)
+            seen.append(track)
+        hidden = [track for track in tracks if track.id and track not in seen]
+        self.tracks = [track for track in tracks if track in seen or track in hidden]
+        self.tracks += [track for track in seen if track not in tracks]
         for track in self.tracks:
-            track.visible = track in matches
-        self.tracks = [track for track in self.tracks if track.id or track.visible]
-        self.tracks += [Track(mesh, time) for mesh in meshes]
+            track.visible = track in seen
 
         # Waiting makes sense only in a video, where the next frame comes soon.
-        can_wait = 0 < time - self._time < _PROBATION / 2
-        self._time = time
-        for track in self.tracks:
-            if not (track.id or (can_wait and self._in_doubt(track, time))):
+        can_wait, self._time = 0 < time - self._time < _PROBATION / 2, time
+        for track in seen:
+            if (
+                not track.id
+                and track.detected
+                and not (can_wait and _in_doubt(track, hidden, kept))
+            ):
                 track.id = new_id()
         return {track.id: track.mesh for track in self.tracks if track.id and track.visible}
 
-    def _in_doubt(self, newcomer: Track, time: float) -> bool:
-        return time - newcomer.born_at < _PROBATION and any(
-            track.distance(newcomer.mesh, time) <= 1 and track.difference(newcomer.mesh) < _IN_DOUBT
-            for track in self.tracks
-            if not track.visible
-        )
+    def _remembers(self, track: Track, time: float) -> bool:
+        return time - track.seen_at <= self._memory
 
 
-def _nearby(track: Track, mesh: Mesh, time: float) -> float:
-    distance = track.distance(mesh, time)
-    if distance > 1:
-        return _NO_MATCH
-    drift = _DRIFT * min(time - track.seen_at, _DRIFT_TIME) if track.visible else 0.0
-    unlike = track.difference(mesh)
-    return unlike + _MOTION_COST * distance if unlike < _SAME_NEARBY + drift else _NO_MATCH
-
-
-def _anywhere(track: Track, mesh: Mesh, _time: float) -> float:
-    unlike = track.difference(mesh)
-    return unlike if unlike < _SAME_ANYWHERE else _NO_MATCH
-
-
-def _assign(tracks: list[Track], meshes: list[Mesh], cost: Cost, time: float) -> dict[Track, Mesh]:
+def _match(tracks: list[Track], meshes: list[Mesh], time: float) -> dict[Mesh, Track]:
+    """The best assignment, its cheapest pair first."""
     if not tracks or not meshes:
         return {}
-    costs = np.array([[cost(track, mesh, time) for mesh in meshes] for track in tracks])
-    # A match that is left out costs little, so two poor matches cannot displace one good one.
-    pairs = zip(*linear_sum_assignment(np.minimum(costs, _IN_DOUBT)), strict=True)
-    return {tracks[row]: meshes[column] for row, column in pairs if costs[row, column] < _NO_MATCH}
+    costs = np.array([_costs(track, meshes, time) for track in tracks])
+    pairs = sorted(zip(*linear_sum_assignment(costs), strict=True), key=lambda pair: costs[pair])
+    return {meshes[column]: tracks[row] for row, column in pairs if costs[row, column] < _NO_MATCH}
+
+
+def _costs(track: Track, meshes: list[Mesh], time: float) -> list[float]:
+    """Faces out of reach are compared only if none within it is certain: crowds stay cheap."""
+    distances = [track.distance(mesh, time) for mesh in meshes]
+    costs = [_NO_MATCH] * len(meshes)
+    for column in np.argsort(distances):
+        distance = distances[column]
+        if distance > 1 and min(costs) < _CERTAIN:
+            break
+        last_frame, clear_view = track.differences(meshes[column])
+        motion = _MOTION_COST * min(distance, 1)
+        if clear_view < (_SAME_NEARBY if distance <= 1 else _SAME_ANYWHERE):
+            costs[column] = clear_view + motion
+        elif track.visible and distance <= 1:
+            drift = min(_DRIFT * (time - track.seen_at), _MAX_DRIFT)
+            if last_frame < _SAME_AS_LAST_FRAME + drift * (time - track.seen_at < _PROBATION):
+                costs[column] = last_frame + _LAST_FRAME_COST + motion
+    return costs
+
+
+def _overlap_with_others(mesh: Mesh, meshes: list[Mesh]) -> float:
+    others = [other.box for other in meshes if other is not mesh]
+    return overlap(mesh.box, np.array(others)).max() if others else 0.0
+
+
+def _crowded(mesh: Mesh, meshes: list[Mesh]) -> bool:
+    return _overlap_with_others(mesh, meshes) > 0
+
+
+def _one_for_each_place(meshes: list[Mesh]) -> list[Mesh]:
+    kept: list[Mesh] = []
+    for mesh in meshes:
+        if _overlap_with_others(mesh, kept) <= _SAME_PLACE:
+            kept.append(mesh)
+    return kept
+
+
+def _in_doubt(newcomer: Track, hidden: list[Track], meshes: list[Mesh]) -> bool:
+    """Whether this may be somebody known who is still coming out from behind something."""
+    mesh, time = newcomer.mesh, newcomer.seen_at
+    near = [track for track in hidden if track.distance(mesh, time) <= 1]
+    if near and _crowded(mesh, meshes):
+        return True
+    covered = mesh.presence < _WHOLE_FACE
+    return time - newcomer.born_at < _PROBATION and any(
+        covered or track.differences(mesh)[1] < _IN_DOUBT for track in near
+    )
