@@ -1,8 +1,11 @@
 """The error that users are meant to read, and how a program reports it."""
 
 import logging
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 
 class RtbeneError(Exception):
@@ -11,6 +14,19 @@ class RtbeneError(Exception):
 
 def report(error: RtbeneError | OSError) -> None:
     print(f"rtbene: error: {error}", file=sys.stderr)
+
+
+@contextmanager
+def muted_libraries() -> Iterator[None]:
+    """Drop what C libraries print straight to stderr, where it would bury our one line."""
+    stderr = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
 
 
 def exit_status(program: Callable[[], int]) -> int:

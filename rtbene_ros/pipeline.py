@@ -2,7 +2,9 @@
 
 import math
 import time as clock
+from collections.abc import Iterator
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -15,6 +17,7 @@ from rtbene_ros.faces.detector import FaceDetector
 from rtbene_ros.faces.extractor import LandmarkExtractor
 from rtbene_ros.gaze.estimator import GazeEstimator
 from rtbene_ros.geometry.camera import Camera
+from rtbene_ros.media.reading import Frame, Source
 from rtbene_ros.results import Result, Subject
 from rtbene_ros.settings import (
     PIPELINE_SETTINGS,
@@ -65,6 +68,23 @@ class Pipeline:
             for face, reading in zip(faces, readings, strict=True)
         ]
         return Result(time, subjects, events)
+
+    def process_file(self, path: str | Path) -> Iterator[tuple[Frame, Result]]:
+        """Each frame of a video or picture, from a fresh start. Its end also ends any closure."""
+        self.reset()
+        held = None
+        try:
+            for frame in Source(Path(path)):
+                if held:
+                    yield held
+                held = frame, self.process(frame.image, frame.time)
+        except RtbeneError:  # a damaged video keeps its good frames
+            if held:
+                yield held
+            raise
+        if held:
+            held[1].events.extend(self._blink.finish() if held[0].index else [])
+            yield held
 
 
 def _as_bgr(image: Image) -> Image:

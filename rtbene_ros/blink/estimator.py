@@ -49,6 +49,10 @@ class BlinkEstimator:
         readings = [BlinkReading(eyes[name], self._histories[name][1].summary) for name in eyes]
         return readings, events
 
+    def finish(self) -> list[BlinkEvent]:
+        """The closures that are still under way when a video ends."""
+        return [event for detector, _ in self._histories.values() for event in detector.finish()]
+
     def read_eyes(self, face: Face) -> Eyes:
         """What this one frame shows."""
         patches = self._model.cut(face)

@@ -16,6 +16,7 @@ from rtbene_ros.media.reading import IMAGE_SUFFIXES, VIDEO_SUFFIXES, Frame, Sour
 from rtbene_ros.media.records import to_json
 from rtbene_ros.media.writing import video_writer
 from rtbene_ros.pipeline import Pipeline
+from rtbene_ros.results import Result
 from rtbene_ros.runtime.files import written_whole
 from rtbene_ros.settings import PIPELINE_SETTINGS
 
@@ -46,10 +47,10 @@ def analyze(arguments: argparse.Namespace) -> int:
         part = stack.enter_context(written_whole(arguments.output))
         video = arguments.video and stack.enter_context(video_writer(arguments.video))
         with part.open("w") as records:
-            for path, frame in tqdm(inputs, total=inputs.length, unit=" frames", disable=None):
-                if frame.index == 0:
-                    pipeline.reset()
-                result = pipeline.process(frame.image, frame.time)
+            results = inputs.through(pipeline)
+            for path, frame, result in tqdm(
+                results, total=inputs.length, unit=" frames", disable=None
+            ):
                 print(to_json(str(path), frame.index, result), file=records)
                 if video:
                     video.write(annotate(frame.image, result.subjects), frame.time)
@@ -74,10 +75,10 @@ class _Inputs:
         lengths = [source.length or 0 for source in self.sources]
         self.length = sum(lengths) if all(lengths) else None
 
-    def __iter__(self) -> Iterator[tuple[Path, Frame]]:
+    def through(self, pipeline: Pipeline) -> Iterator[tuple[Path, Frame, Result]]:
         for source in self.sources:
             with self._carrying_on():
-                yield from ((source.path, frame) for frame in source)
+                yield from ((source.path, *pair) for pair in pipeline.process_file(source.path))
 
     @contextmanager
     def _carrying_on(self) -> Iterator[None]:

@@ -20,7 +20,7 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "render", render)
     parser.add_argument("eye_model", type=Path, help="the folder of the morphable eye model")
     parser.add_argument("--output", required=True, type=Path, metavar="FILE.npz")
-    parser.add_argument("--count", type=positive, default=60_000)
+    parser.add_argument("--count", type=positive, default=120_000)
     parser.add_argument("--seed", type=int, default=0)
 
     networks = commands.add_parser("train", help="Train a network, and export it.").add_subparsers(

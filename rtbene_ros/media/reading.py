@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from rtbene_ros.arrays import Image
-from rtbene_ros.errors import RtbeneError
+from rtbene_ros.errors import RtbeneError, muted_libraries
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm", ".wmv"}
@@ -42,7 +42,8 @@ def list_files(path: Path) -> list[Path]:
 
 def decode_image(content: bytes) -> Image | None:
     """An encoded picture as upright 8-bit BGR, or None if it is not one."""
-    return cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR) if content else None
+    with muted_libraries():
+        return cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR) if content else None
 
 
 class Source:
@@ -98,7 +99,7 @@ class Source:
             damaged = isinstance(error, av.InvalidDataError | av.EOFError)
             cause = "not a video, or a damaged one" if damaged else error.strerror
             raise RtbeneError(f"cannot read {self.path}: {cause}") from error
-        if not video.streams.video:
+        if not video.streams.video or video.format.name == "tty":  # FFmpeg plays text files
             video.close()
-            raise RtbeneError(f"cannot read {self.path}: it holds no video")
+            raise RtbeneError(f"cannot read {self.path}: not a video")
         return video

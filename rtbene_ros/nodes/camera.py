@@ -12,7 +12,7 @@ from sensor_msgs.msg import Image as ImageMessage
 from std_msgs.msg import Header
 
 from rtbene_ros.arrays import Image
-from rtbene_ros.errors import RtbeneError
+from rtbene_ros.errors import RtbeneError, muted_libraries
 from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.media.reading import Source
 from rtbene_ros.msg import GazeArray
@@ -63,7 +63,8 @@ class CameraNode(BaseNode):
             Path(device).open("rb", buffering=0).close()
         except OSError as error:
             raise RtbeneError(f"cannot open the camera {device}: {error.strerror}") from error
-        capture = cv2.VideoCapture(device, cv2.CAP_V4L2)
+        with muted_libraries():
+            capture = cv2.VideoCapture(device, cv2.CAP_V4L2)
         if not capture.isOpened():
             raise RtbeneError(f"cannot open the camera {device}: it is busy, or it is no camera")
         self.resources.callback(capture.release)

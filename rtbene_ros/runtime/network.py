@@ -2,16 +2,14 @@
 
 import ctypes
 import importlib.util
-import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from rtbene_ros.arrays import Array
-from rtbene_ros.errors import RtbeneError
+from rtbene_ros.errors import RtbeneError, muted_libraries
 from rtbene_ros.settings import RuntimeSettings
 
 # Takes float32 arrays whose first axis is the batch, and returns the same. Images are NHWC.
@@ -53,7 +51,7 @@ class LiteRtNetwork:
     """Runs a graph made for a batch of one over each item of a batch."""
 
     def __init__(self, path: Path, threads: int) -> None:
-        with _without_banner():
+        with muted_libraries():  # it announces its delegate
             self._interpreter = Interpreter(model_content=path.read_bytes(), num_threads=threads)
             self._interpreter.allocate_tensors()
         self._inputs = [item["index"] for item in self._interpreter.get_input_details()]
@@ -67,16 +65,3 @@ class LiteRtNetwork:
             self._interpreter.invoke()
             rows.append([self._interpreter.get_tensor(index) for index in self._outputs])
         return [np.concatenate(column) for column in zip(*rows, strict=True)]
-
-
-@contextmanager
-def _without_banner() -> Iterator[None]:
-    """LiteRT announces its delegate on the C library's stderr, and has no switch for that."""
-    stderr = os.dup(2)
-    try:
-        with Path(os.devnull).open("w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-            yield
-    finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)

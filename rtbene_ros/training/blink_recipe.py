@@ -16,6 +16,7 @@ from rtbene_ros.training.splits import Split
 from rtbene_ros.training.tiles import EyeSet
 
 _COVERED = 0.07  # share of the samples
+_LEAST_OPEN = 0.35
 _SEEN_FROM = np.radians(-42.0)  # head yaw beyond which an eye is behind the nose
 
 
@@ -64,6 +65,10 @@ class BlinkRecipe(Recipe):
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
         labels = batch["labels"]
         logits = network(batch["patches"], labels.new_zeros(len(labels), 2))
+        # Of a real open eye's openness, only a lower limit is known.
+        unmeasured = (labels[:, 0] == 0) & labels[:, 2].isnan()
+        labels = labels.clone()
+        labels[unmeasured, 2] = logits[unmeasured, 2].detach().sigmoid().clamp(min=_LEAST_OPEN)
         targets = labels.nan_to_num() * 0.99 + 0.005  # some labels are wrong
         losses = nn.functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
         return torch.where(labels.isnan(), 0, losses).sum(dim=1).mean()

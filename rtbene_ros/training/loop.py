@@ -59,7 +59,7 @@ class Run:
 
     @property
     def checkpoint(self) -> Path:
-        return self.folder / "last.ckpt"
+        return self.folder / "checkpoints" / "last.ckpt"
 
     def check(self, schedule: Schedule) -> None:
         """Refuse, before any data is loaded, a run that would fail or overwrite another."""
@@ -87,7 +87,7 @@ def fit(recipe: Recipe, schedule: Schedule, run: Run) -> nn.Module:
         log_every_n_steps=min(schedule.steps, 100),
         logger=CSVLogger(run.folder, name="logs"),
         callbacks=[
-            ModelCheckpoint(run.folder, "last", enable_version_counter=False),
+            ModelCheckpoint(run.checkpoint.parent, "last", enable_version_counter=False),
             TQDMProgressBar(refresh_rate=20),
         ],
         enable_model_summary=False,

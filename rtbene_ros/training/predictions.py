@@ -7,7 +7,6 @@ import numpy as np
 
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.gaze.estimator import GazeEstimator
-from rtbene_ros.media.reading import Source
 from rtbene_ros.pipeline import Pipeline
 from rtbene_ros.results import Subject
 from rtbene_ros.training.datasets import zju
@@ -26,9 +25,8 @@ def gaze_of_crops(estimator: GazeEstimator, crops: Iterable[GazeCrop]) -> Array:
 
 def blinks_in_clip(pipeline: Pipeline, clip: zju.Clip) -> list[Span]:
     """The blinks of whoever is largest in the picture: some clips have passers-by."""
-    pipeline.reset()
     pipeline.camera = zju.CAMERA
-    results = [pipeline.process(frame.image, frame.time) for frame in Source(clip.video)]
+    results = [result for _, result in pipeline.process_file(clip.video)]
     times = np.array([result.time for result in results])
     sitters = {
         max(result.subjects, key=lambda subject: subject.box[2] - subject.box[0]).id

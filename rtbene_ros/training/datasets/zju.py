@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from rtbene_ros.training.datasets.finder import FaceFinder
 from rtbene_ros.training.splits import Split, split_of
 from rtbene_ros.training.tiles import Eye, eyes_of_face
 
+_JUST_PARTED = 0.25  # assumed openness on the first frame after shut eyes
 CAMERA = Camera.from_field_of_view(320, 240, LandmarkSettings().field_of_view)
 
 
@@ -60,4 +61,7 @@ def zju(data: Path, split: Split) -> Iterator[Eye]:
         for frame in Source(clip.video):
             face = finder.in_frame(frame.image, frame.time, CAMERA)
             if face and not clip.repeat[frame.index]:
-                yield from eyes_of_face(face, clip.person, labels[frame.index])
+                closed = labels[frame.index]
+                parting = np.isnan(closed) and frame.index > 0 and clip.closed[frame.index - 1]
+                for eye in eyes_of_face(face, clip.person, closed):
+                    yield replace(eye, openness=_JUST_PARTED) if parting else eye
