@@ -1,8 +1,6 @@
 """The synthetic eyes must show what their labels say."""
 
-import os
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,11 +14,9 @@ SEEDS = range(12)
 
 
 @pytest.fixture(scope="module")
-def model_folder():
+def model_folder(data):
     pytest.importorskip("moderngl")
-    if "RTBENE_DATA" not in os.environ:
-        pytest.skip("RTBENE_DATA is not set")
-    return Path(os.environ["RTBENE_DATA"]) / "eye_model"
+    return data / "eye_model"
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,63 @@
+import os
+from pathlib import Path
+
+import cv2
+import pytest
+from hypothesis import settings
+from pictures import DEMO_RATE
+
+from rtbene_ros import Pipeline
+from rtbene_ros.media.reading import Source
+from rtbene_ros.media.writing import video_writer
+from rtbene_ros.runtime.downloads import DEMO_CLIP, fetch
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+cv2.setNumThreads(1)
+
+
+@pytest.fixture(scope="session")
+def demo():
+    """The demo clip's frames."""
+    return [frame.image for frame in Source(fetch(DEMO_CLIP))]
+
+
+@pytest.fixture(scope="session")
+def portrait(demo):
+    """A frame in which she faces the camera, and looks to image right."""
+    return demo[370]
+
+
+@pytest.fixture(scope="session")
+def clip(demo, tmp_path_factory):
+    """Frames 235 to 304 as a file; she blinks on its frames 13 and 53."""
+    path = tmp_path_factory.mktemp("clip") / "clip.mp4"
+    with video_writer(path) as video:
+        for index, image in enumerate(demo[235:305]):
+            video.write(image, index / DEMO_RATE)
+    return path
+
+
+@pytest.fixture(scope="session")
+def data():
+    if "RTBENE_DATA" not in os.environ:
+        pytest.skip("RTBENE_DATA does not name the data sets")
+    return Path(os.environ["RTBENE_DATA"])
+
+
+@pytest.fixture
+def pipeline():
+    return Pipeline(device="cpu")
+
+
+@pytest.fixture
+def look(pipeline):
+    """The one subject in a picture."""
+
+    def look(image, camera=None):
+        pipeline.reset()
+        pipeline.camera = camera
+        (subject,) = pipeline.process(image, 0.0).subjects
+        return subject
+
+    return look

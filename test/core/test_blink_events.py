@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rtbene_ros.blink.estimator import fuse
+from rtbene_ros.blink.events import EventDetector
+from rtbene_ros.blink.statistics import StatisticsWindow
+from rtbene_ros.results import EventKind
+from rtbene_ros.settings import BlinkSettings
+
+rates = st.sampled_from([10, 15, 30, 60])
+
+
+def eyes(left, right=None, visibility=(1, 1)):
+    openness = np.array([left, left if right is None else right])
+    return fuse(np.where(openness < 0.15, 0.98, 0.01), openness, np.array(visibility), 0.5)
+
+
+def lids(start, shut_for, depth=0.0):
+    """Openness over time: 80 ms down, `shut_for` at the bottom, 120 ms up."""
+    times = start + np.array([0, 0.08, 0.08 + shut_for, 0.2 + shut_for])
+    return lambda time: float(np.interp(time, times, (0.9, depth, depth, 0.9)))
+
+
+def events_of(state_at, rate=30, seconds=4):
+    detector = EventDetector("a", BlinkSettings())
+    times = np.arange(0, seconds, 1 / rate)
+    return [event for time in times for event in detector.update(time, state_at(time))]
+
+
+@given(rates, st.floats(0.5, 2), st.floats(0.1, 0.4))
+def test_a_blink_is_one_event_at_any_frame_rate(rate, start, shut_for):
+    (event,) = events_of(lambda time: eyes(lids(start, shut_for)(time)), rate)
+    assert event.kind is EventKind.BLINK
+    assert event.start == pytest.approx(start, abs=1.01 / rate)
+    assert event.duration == pytest.approx(shut_for + 0.15, abs=2 / rate + 0.05)
+
+
+@given(rates, st.floats(0.8, 2))
+def test_a_long_closure_is_announced_and_then_ended(rate, shut_for):
+    ongoing, ended = events_of(lambda time: eyes(lids(1, shut_for)(time)), rate)
+    assert (ongoing.kind, ended.kind) == (EventKind.LONG_CLOSURE,) * 2
+    assert ongoing.ongoing
+    assert ongoing.end < 1.08 + shut_for < ended.end
+
+
+@given(rates, st.floats(0.3, 2))
+def test_one_closed_eye_is_a_wink(rate, shut_for):
+    events = events_of(lambda time: eyes(lids(1, shut_for)(time), 0.9), rate)
+    assert [event.kind for event in events] == [EventKind.WINK]
+
+
+def test_a_partial_blink_counts_and_a_look_down_does_not():
+    assert len(events_of(lambda time: eyes(lids(1, 0.05, depth=0.3)(time)))) == 1
+    assert events_of(lambda time: eyes(lids(1, 1.0, depth=0.3)(time))) == []
+
+
+def test_two_blinks_in_quick_succession_are_two():
+    assert len(events_of(lambda time: eyes(min(lids(1, 0.1)(time), lids(1.3, 0.1)(time))))) == 2
+
+
+def test_the_one_eye_that_is_seen_speaks_for_both():
+    (event,) = events_of(lambda time: eyes(lids(1, 0.1)(time), 0.9, visibility=(1, 0)))
+    assert event.kind is EventKind.BLINK
+
+
+def test_a_closure_ends_when_its_subject_disappears():
+    _, ended = events_of(lambda time: eyes(lids(1, 9)(time)) if time < 2 else None)
+    assert ended.end == pytest.approx(2, abs=0.05)
+    assert events_of(lambda time: eyes(lids(1, 9)(time)) if time < 1.15 else None) == []
+
+
+@given(st.lists(st.tuples(st.floats(0, 0.7), st.none() | st.floats(0, 1), st.floats(0, 1))))
+def test_on_any_input_events_are_ordered_and_each_announcement_is_ended(steps):
+    detector, time, events = EventDetector("a", BlinkSettings()), 0.0, []
+    for elapsed, left, right in steps:
+        time += elapsed
+        events += detector.update(time, None if left is None else eyes(left, right))
+    events += detector.finish()
+    ended = [event for event in events if not event.ongoing]
+    moments = [moment for event in ended for moment in (event.start, event.end)]
+    assert moments == sorted(moments)
+    assert {event.start for event in events} == {event.start for event in ended}
+
+
+def test_statistics_cover_the_last_minute():
+    detector, window = EventDetector("a", BlinkSettings()), StatisticsWindow(0.0)
+    for time in np.arange(0, 130, 1 / 30):
+        state = eyes(lids(1, 0.2)(time % (2 if time < 60 else 4)))
+        window.update(time, state, detector.update(time, state))
+    assert window.summary.rate == pytest.approx(15, abs=0.5)
+    assert window.summary.mean_duration == pytest.approx(0.35, abs=0.05)
+    assert window.summary.perclos == pytest.approx(0.233 / 4, abs=0.01)

@@ -1,0 +1,74 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rtbene_ros.faces.mesh import Mesh, Region
+from rtbene_ros.faces.tracker import Tracker
+from rtbene_ros.runtime.downloads import DEMO_CLIP, fetch
+from rtbene_ros.training.scenes import SCENES, cut_out_head, play
+
+LOOKS = np.random.default_rng(0).normal(0, 0.2, (6, 4, 216)).astype(np.float32)
+
+
+def fit_of(person, x):
+    box = np.array([x - 40, 60, x + 40, 160.0])
+    return Mesh(np.zeros((468, 3)), 25.0, box, Region.around(box, 0.0), LOOKS[person])
+
+
+def follow(frames, memory=3.0):
+    """The id of each person on each frame, from lists of (person, x) at 10 frames a second."""
+    tracker, history = Tracker(memory), []
+    for index, people in enumerate(frames):
+        fits = {fit_of(person, x): person for person, x in people}
+        seen = tracker.update(list(fits), [fit.box for fit in fits], index / 10)
+        history.append({fits[fit]: name for name, fit in seen.items()})
+    return history
+
+
+@given(st.lists(st.tuples(st.permutations(range(6)), st.integers(0, 6)), min_size=1, max_size=25))
+def test_however_people_come_go_and_change_seats_each_keeps_an_id_of_their_own(moments):
+    frames = [
+        [(person, 200 * seat) for seat, person in enumerate(order)][:count]
+        for order, count in moments
+    ]
+    history = follow(frames)
+    pairs = {pair for ids in history for pair in ids.items()}
+    assert len(pairs) == len({person for person, _ in pairs}) == len({name for _, name in pairs})
+    assert [set(ids) for ids in history] == [{person for person, _ in people} for people in frames]
+
+
+def test_an_id_is_forgotten_after_the_memory():
+    history = follow([[(0, 100)], *[[]] * 11, [(0, 100)]], memory=1.0)
+    assert history[0][0] != history[-1][0]
+
+
+def test_lookalikes_are_told_apart_by_their_motion():
+    tracker, ids = Tracker(3.0), set()
+    for step in range(10):
+        fits = [fit_of(0, 100 + 30 * step), fit_of(0, 250 + 30 * step)]
+        seen = tracker.update(fits[:: (-1) ** step], [fit.box for fit in fits], step / 10)
+        ids |= {(name, fits.index(fit)) for name, fit in seen.items()}
+    assert len(ids) == 2
+
+
+def test_a_fit_that_the_detector_never_confirms_gets_no_id():
+    assert Tracker(3.0).update([fit_of(0, 100)], [], 0.0) == {}
+
+
+@pytest.fixture(scope="module", params=["demo", "grid", "zju"])
+def heads(request):
+    if request.param == "demo":  # the clip has one person, so the other is her mirror image in grey
+        head = cut_out_head(fetch(DEMO_CLIP), first_frame=240)
+        greys = (cv2.cvtColor(image[:, ::-1], cv2.COLOR_BGR2GRAY) for image in head)
+        return head, [cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR) for grey in greys]
+    pattern = {"grid": "demo/grid_s*.mp4", "zju": "blink/zju/val/*FNN.mp4"}[request.param]
+    return tuple(map(cut_out_head, sorted(request.getfixturevalue("data").glob(pattern))[:2]))
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_no_id_switches_in_scenes_composed_from_real_clips(pipeline, heads, scene):
+    score = play(pipeline, scene, heads)
+    assert (score.switches, score.stolen, score.ghosts) == (0, 0, 0)
+    assert score.published > 0.7 * score.in_view

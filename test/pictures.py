@@ -1,0 +1,39 @@
+"""Facts about the demo clip (model-labelled), and ways to edit its frames."""
+
+import cv2
+import numpy as np
+
+DEMO_RATE = 24000 / 1001
+LOOKS_DOWN, EYES_SHUT, LOOKS_UP_AND_LEFT = 0, 60, 180
+BLINKS = (154, 248, 288, 386)
+SHALLOW_BLINK = 202  # the lids come less than half way down
+
+
+def placed(image, subject, face_width, centre, size):
+    """A picture of `size` with the subject's face at `centre`, `face_width` pixels wide."""
+    zoom = face_width / (subject.box[2] - subject.box[0])
+    scaled = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    x, y = np.array(centre) - (subject.box[:2] + subject.box[2:]) / 2 * zoom
+    return cv2.warpAffine(scaled, np.array([[1, 0, x], [0, 1, y]]), size, borderValue=(60, 60, 60))
+
+
+def with_eye_from(image, subject, donor, donor_subject, side):
+    """The subject's own "left" or "right" eye replaced by the one in another frame."""
+    corners = [42, 45] if side == "left" else [36, 39]
+    source, target = donor_subject.landmarks[corners], subject.landmarks[corners]
+    move = cv2.estimateAffinePartial2D(source.copy(), target.copy())[0]
+    mask = np.zeros(image.shape[:2], np.float32)
+    width = np.linalg.norm(target[1] - target[0])
+    cv2.circle(mask, target.mean(axis=0).astype(int).tolist(), int(0.85 * width), 1, -1)
+    mask = cv2.blur(mask, (9, 9))[..., None]
+    moved = cv2.warpAffine(donor, move, image.shape[1::-1])
+    return (moved * mask + image * (1 - mask)).astype(np.uint8)
+
+
+def with_dark_glasses(image, subject):
+    covered = image.copy()
+    width = np.linalg.norm(subject.landmarks[45] - subject.landmarks[42])
+    for eye in subject.landmarks[68:]:
+        axes = int(width), int(0.7 * width)
+        cv2.ellipse(covered, eye.astype(int).tolist(), axes, 0, 0, 360, (22, 20, 20), -1)
+    return covered

@@ -1,0 +1,84 @@
+import itertools
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+# Also when pytest is started by hand, without scripts/isolated.
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+for variable in ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"):
+    os.environ[variable] = str(ROOT / "config/fastdds_loopback.xml")
+_numbers = itertools.count()
+
+
+class Graph:
+    """The installed executables in a namespace of their own, and a user's node beside them."""
+
+    def __init__(self, executables):
+        import rclpy
+
+        self.namespace = f"/test_{os.getpid()}_{next(_numbers)}"
+        self.node = rclpy.create_node("user", namespace=self.namespace)
+        self.executor = rclpy.executors.SingleThreadedExecutor()
+        self.executor.add_node(self.node)
+        self.executables, self.processes = executables, []
+
+    def start(self, name, *ros_args):
+        """As `ros2 launch` would: by path, with no venv active."""
+        env = {key: value for key, value in os.environ.items() if key != "VIRTUAL_ENV"}
+        command = [
+            self.executables / name,
+            "--ros-args",
+            "-r",
+            f"__ns:={self.namespace}",
+            *ros_args,
+        ]
+        env["PATH"] = os.defpath
+        self.processes.append(
+            subprocess.Popen(command, env=env, cwd="/", stderr=subprocess.PIPE, text=True)
+        )
+        return self.processes[-1]
+
+    def record(self, kind, topic):
+        messages = []
+        self.node.create_subscription(kind, topic, messages.append, 500)
+        return messages
+
+    def until(self, condition, action=None, seconds=90):
+        """Spin until the condition holds, doing `action` ten times a second."""
+        deadline, acted_at = time.monotonic() + seconds, 0.0
+        while not condition():
+            assert time.monotonic() < deadline, "timed out"
+            if action and time.monotonic() - acted_at > 0.1:
+                acted_at = time.monotonic()
+                action()
+            self.executor.spin_once(0.02)
+
+    def stop(self, process, number=signal.SIGINT):
+        process.send_signal(number)
+        return process.communicate(timeout=30)[1]
+
+
+@pytest.fixture(scope="session")
+def executables():
+    import rclpy
+    from ament_index_python import get_package_prefix
+
+    rclpy.init()
+    yield Path(get_package_prefix("rtbene_ros"), "lib/rtbene_ros")
+    rclpy.shutdown()
+
+
+@pytest.fixture
+def graph(executables):
+    graph = Graph(executables)
+    yield graph
+    for process in graph.processes:
+        if not process.stderr.closed:
+            print(graph.stop(process))
+    graph.executor.shutdown()
+    graph.node.destroy_node()

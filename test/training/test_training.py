@@ -1,0 +1,127 @@
+import csv
+import zipfile
+
+import numpy as np
+import pytest
+from commands import assert_one_line_error, rtbene
+
+from rtbene_ros.geometry.directions import degrees_between
+from rtbene_ros.geometry.head import head_template
+from rtbene_ros.geometry.patches import EyePatch
+from rtbene_ros.runtime.eye_model import EyeModel, describe
+from rtbene_ros.settings import RuntimeSettings
+from rtbene_ros.training.evaluation import BlinkScore, score_blinks
+from rtbene_ros.training.head_template import derive_head_template
+from rtbene_ros.training.tiles import EyeSet, eyes_of_face, reframe
+
+
+@pytest.fixture(scope="module")
+def torch():
+    pytest.importorskip("lightning")
+    return pytest.importorskip("torch")
+
+
+@pytest.fixture(scope="module")
+def eyes(demo):
+    """A few real eyes with made-up gaze, so that the loop runs where the data sets are absent."""
+    from rtbene_ros.training.datasets.finder import FaceFinder
+
+    finder, found = FaceFinder(), []
+    for frame, closed in ((50, 1), (60, 1), (180, 0), (370, 0)):
+        found += eyes_of_face(
+            finder.in_portrait(demo[frame]), "demo", closed, np.array([0, 0.6, -0.8])
+        )
+    return EyeSet.of(found)
+
+
+@pytest.mark.parametrize("task", ["blink", "gaze"])
+def test_a_resumed_run_equals_a_whole_one_and_exports_exactly(torch, eyes, tmp_path, task):
+    from rtbene_ros.networks.tflite_writer import to_tflite
+    from rtbene_ros.training.eye_recipe import predict
+    from rtbene_ros.training.loop import Run, Schedule, fit
+    from rtbene_ros.training.train import RECIPES
+
+    class PowerCut(RECIPES[task]):
+        batches = 0
+
+        def draw(self, rng, size):
+            self.batches += 1
+            if self.batches > 13:
+                raise ConnectionError
+            return super().draw(rng, size)
+
+    recipe, schedule = RECIPES[task](lambda *_: eyes, []), Schedule(2, 10, 16, 2e-3, seed=1)
+    whole = fit(recipe, schedule, Run(tmp_path / "whole", "cpu")).eval()
+    with pytest.raises(ConnectionError):
+        fit(PowerCut(lambda *_: eyes, []), schedule, Run(tmp_path / "cut", "cpu"))
+    resumed = fit(recipe, schedule, Run(tmp_path / "cut", "cpu", resume=True))
+    torch.testing.assert_close(resumed.state_dict(), whole.state_dict())
+
+    (log,) = (tmp_path / "whole").rglob("metrics.csv")
+    first, second = (float(row["loss"]) for row in csv.DictReader(log.read_text().splitlines()))
+    assert second < first
+
+    (tmp_path / "net.tflite").write_bytes(to_tflite(whole, describe(task, whole.patch)))
+    model = EyeModel(task, str(tmp_path / "net.tflite"), RuntimeSettings())
+    patches = [
+        EyePatch(reframe(tile, model.patch), None, head)
+        for tile, head in zip(eyes.tile, eyes.head, strict=True)
+    ]
+    with torch.no_grad():
+        np.testing.assert_allclose(model(patches), predict(whole, eyes, whole.patch), atol=0.01)
+
+
+@pytest.mark.usefixtures("torch")
+def test_render_then_train_gives_a_model_and_never_overwrites_a_run(data, tmp_path):
+    renders = tmp_path / "eyes.npz"
+    assert rtbene("render", data / "eye_model", "--output", renders, "--count", 40).returncode == 0
+    command = ["train", "gaze", data, "--renders", renders, "--run", tmp_path, "--epochs", 1]
+    command += ["--steps", 3, "--without", "fairface"]
+    finished = rtbene(*command)
+    assert finished.returncode == 0, finished.stderr
+    assert EyeModel("gaze", str(tmp_path / "gaze.tflite"), RuntimeSettings()).patch.width == 48
+    assert_one_line_error(rtbene(*command), "--resume")
+
+
+@pytest.mark.usefixtures("torch")
+@pytest.mark.parametrize(
+    "name", ["colour_eyes", "columbia", "london", "mrl", "pointing04", "zju", "cew"]
+)
+def test_nobody_is_in_both_splits(data, name):
+    from rtbene_ros.training.eye_recipe import load_eyes
+
+    assert not set(load_eyes(name, data, "train").person) & set(load_eyes(name, data, "val").person)
+
+
+def test_the_shipped_head_template_is_the_derived_one(data):
+    np.testing.assert_allclose(derive_head_template(data), head_template(), atol=2e-4)
+
+
+def test_blinks_are_matched_one_to_one():
+    truths, found = [(10, 19), (30, 39), (50, 59)], [(11, 14), (15, 19), (39, 40), (70, 75)]
+    assert score_blinks([(truths, found)]) == BlinkScore(blinks=3, missed=2, false=3)
+
+
+def test_the_shipped_blink_network_on_held_out_people(data):
+    finished = rtbene("evaluate", "blink", "zju", data / "blink/zju")
+    assert "of 63 blinks" in finished.stdout
+    assert int(finished.stdout.split()[0]) <= 1
+
+
+def test_the_shipped_gaze_network_on_a_held_out_person(data, tmp_path):
+    with zipfile.ZipFile(data / "gaze/columbia_eyes.zip") as archive:
+        names = sorted(name for name in archive.namelist() if name.startswith("0031"))
+        archive.extractall(tmp_path / "eyes", names)
+    output = tmp_path / "gaze.csv"
+    assert (
+        rtbene(
+            "evaluate", "gaze", "columbia-eyes", tmp_path / "eyes", "--predictions", output
+        ).returncode
+        == 0
+    )
+
+    header, *rows = csv.reader(output.read_text().splitlines())
+    assert (header, [row[0] for row in rows]) == (["file", "x", "y", "z"], names)
+    up, right = np.radians([[int(part[:-1]) for part in name.split("_")[3:5]] for name in names]).T
+    truth = np.c_[np.cos(up) * np.sin(right), -np.sin(up), -np.cos(up) * np.cos(right)]
+    assert degrees_between(np.array([row[1:] for row in rows], float), truth).mean() < 4.5
