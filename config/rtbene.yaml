@@ -36,7 +36,7 @@
     # Probability above which an eye counts as closed. (0.01 to 0.99)
     closed_threshold: 0.5
     # Eyes shut for more seconds than this are a long closure. (0.1 to 5)
-    max_blink_duration: 0.5
+    max_blink_duration: 0.7
 
     # --- gaze_estimator ---
     # File from `rtbene train gaze`. Empty: the shipped network.

@@ -101,7 +101,7 @@ class BlinkSettings(Settings):
         0.5, "Probability above which an eye counts as closed.", within=(0.01, 0.99)
     )
     max_blink_duration: float = setting(
-        0.5, "Eyes shut for more seconds than this are a long closure.", within=(0.1, 5.0)
+        0.7, "Eyes shut for more seconds than this are a long closure.", within=(0.1, 5.0)
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass, field
+from statistics import median
 
 from rtbene_ros.results import BlinkEvent, EventKind, Eyes
 from rtbene_ros.settings import BlinkSettings
@@ -14,6 +15,7 @@ _DIP = 0.55  # about half of all blinks are partial: the lids dip below this, bu
 _RECOVERED = 0.75  # ...and come straight back, which they do not after a look down
 _PARTED = 0.25  # lids that did meet have parted
 _MIN_DIP = 0.25  # in absolute openness; less is noise, or narrow eyes
+_ABOVE_NOISE = 6.0  # a dip is also this many times the usual change from frame to frame
 
 # Seconds.
 _CLOSING_TIME = 0.2  # the most that lids take to close
@@ -64,6 +66,8 @@ class EventDetector:
         self._settings = settings
         self._recent: deque[tuple[float, float]] = deque()  # time and openness of open eyes
         self._closure: _Closure | None = None
+        self._changes: deque[float] = deque(maxlen=31)
+        self._openness = 0.0
         self._shut = False
         self._seen_at = 0.0
 
@@ -76,7 +80,8 @@ class EventDetector:
             self._closure, self._shut = None, False
         if eyes is None or eyes.closed is None:
             return events
-        self._seen_at = time
+        self._changes.append(abs(eyes.openness - self._openness))
+        self._seen_at, self._openness = time, eyes.openness
 
         sides = [
             (eyes.left_closed, eyes.left, eyes.left_openness),
@@ -90,7 +95,7 @@ class EventDetector:
         if closure is None:
             self._recent.append((time, eyes.openness))
             return events
-        closure.both_dipped |= _dipped(eyes.openness, closure.before) and all(
+        closure.both_dipped |= self._dipped(eyes.openness, closure.before) and all(
             openness < _RECOVERED * closure.before for _, openness in seen
         )
         if self._shut:
@@ -107,7 +112,7 @@ class EventDetector:
             self._recent.popleft()
         recent = [sample for sample in self._recent if time - sample[0] <= _MAX_GAP]
         before = max((value for _, value in recent), default=0.0)
-        if not (self._shut or _dipped(openness, before)):
+        if not (self._shut or self._dipped(openness, before)):
             return None
         self._recent.clear()
         start = max((when for when, value in recent if value >= _STILL_OPEN * before), default=time)
@@ -138,6 +143,7 @@ class EventDetector:
         self._closure = None
         return [BlinkEvent(self._subject, kind, closure.start, end)] if kind else []
 
-
-def _dipped(openness: float, before: float) -> bool:
-    return openness < min(_DIP * before, before - _MIN_DIP)
+    def _dipped(self, openness: float, before: float) -> bool:
+        depth = before - openness
+        clear = openness < _DIP * before and depth > _MIN_DIP
+        return clear and depth > _ABOVE_NOISE * median(self._changes)

@@ -13,6 +13,7 @@ _REACH = 0.8  # face sizes from the predicted place...
 _SPEED = 4.0  # ...and this many more for each second unseen
 _COAST_TIME = 0.5  # seconds over which the speed of an unseen face fades
 _SMOOTHING_TIME = 0.03  # seconds over which speed is averaged
+_TREMBLE = 0.02  # face sizes; predicting less motion than this would only amplify noise
 _SNAPSHOT_GAP = 0.25  # seconds between remembered appearances
 _SNAPSHOTS = 16
 _CLEAR_VIEW = 0.7  # share of its usual presence at which a face counts as uncovered
@@ -31,7 +32,9 @@ class Track:
 
     def predict(self, time: float) -> Region:
         coasting = _COAST_TIME * -math.expm1((self.seen_at - time) / _COAST_TIME)
-        return replace(self.mesh.region, centre=self.mesh.region.centre + self._velocity * coasting)
+        region, shift = self.mesh.region, self._velocity * coasting
+        moving = math.hypot(*shift) > _TREMBLE * region.size
+        return replace(region, centre=region.centre + shift) if moving else region
 
     def distance(self, mesh: Mesh, time: float) -> float:
         """How far a face is from where this one should be; 1 is as far as it could have got."""

@@ -37,7 +37,7 @@ def test_a_blink_is_one_event_at_any_frame_rate(rate, start, shut_for):
     assert event.duration == pytest.approx(shut_for + 0.15, abs=2 / rate + 0.05)
 
 
-@given(rates, st.floats(0.8, 2))
+@given(rates, st.floats(0.9, 2))
 def test_a_long_closure_is_announced_and_then_ended(rate, shut_for):
     ongoing, ended = events_of(lambda time: eyes(lids(1, shut_for)(time)), rate)
     assert (ongoing.kind, ended.kind) == (EventKind.LONG_CLOSURE,) * 2
@@ -54,6 +54,12 @@ def test_one_closed_eye_is_a_wink(rate, shut_for):
 def test_a_partial_blink_counts_and_a_look_down_does_not():
     assert len(events_of(lambda time: eyes(lids(1, 0.05, depth=0.3)(time)))) == 1
     assert events_of(lambda time: eyes(lids(1, 1.0, depth=0.3)(time))) == []
+
+
+def test_openness_that_flickers_with_noise_gives_no_blinks():
+    noise = np.random.default_rng(0)
+    events = events_of(lambda _: eyes(noise.uniform(0.3, 0.8)), seconds=20)
+    assert [event for event in events if event.start > 1] == []
 
 
 def test_two_blinks_in_quick_succession_are_two():
