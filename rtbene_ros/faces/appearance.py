@@ -33,11 +33,11 @@ def describe_face(square: Image, points: Array) -> Array:
 def differences(known: Array, face: Array) -> Array:
     """How unlike a face is to each of several, whatever the picture's contrast.
 
-    About 0.1 for one person a second apart, and over 0.2 for two people.
+    About 0.1 for one person a second apart, and 0.19 or more for two people.
     """
     count = face.shape[1]
     gaps = known - face
-    gaps[:, 0] -= np.sort(gaps[:, 0])[:, count // 2, None]  # a change of exposure
+    gaps -= np.sort(gaps)[..., count // 2, None]  # a change of exposure or white balance
     agreeing = np.sort(np.abs(gaps).sum(axis=1))[:, : int(count * _COMPARED)]
     return agreeing.mean(axis=1) / (np.minimum(_contrast(known), _contrast(face)) + 0.02)
 

@@ -9,6 +9,7 @@ import numpy as np
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.faces.appearance import describe_face
 from rtbene_ros.geometry.boxes import centre, longer_side
+from rtbene_ros.geometry.directions import unit
 from rtbene_ros.runtime.downloads import FACE_MESH, fetch
 from rtbene_ros.runtime.network import load_network
 from rtbene_ros.settings import RuntimeSettings
@@ -70,6 +71,11 @@ class Mesh:
     def eye_centres(self) -> Array:
         """Midway between the corners of the left eye, and of the right."""
         return self.points[EYE_CORNERS, :2].mean(axis=1)
+
+    @property
+    def facing(self) -> Array:
+        """Roughly where the face points: from between the ears to the nose, as a unit vector."""
+        return unit(self.points[4] - (self.points[234] + self.points[454]) / 2)
 
     @property
     def landmarks(self) -> Array:

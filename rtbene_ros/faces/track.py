@@ -25,6 +25,7 @@ class Track:
         self.mesh = mesh
         self.visible = True
         self.detected = False  # whether the detector has ever agreed that this is a face
+        self.doubted = False  # whether it has ever looked like somebody who is hidden
         self.born_at = self.seen_at = self._snapshot_at = time
         self._velocity = np.zeros(2)  # pixels per second
         self._snapshots = deque([mesh.appearance], maxlen=_SNAPSHOTS)
@@ -39,7 +40,8 @@ class Track:
     def distance(self, mesh: Mesh, time: float) -> float:
         """How far a face is from where this one should be; 1 is as far as it could have got."""
         expected, found = self.predict(time), mesh.region
-        sizes = math.dist(expected.centre, found.centre) / expected.size
+        places = (expected,) if self.visible else (expected, self.mesh.region)  # it may have turned
+        sizes = min(math.dist(place.centre, found.centre) for place in places) / expected.size
         sizes += abs(math.log(found.size / expected.size))
         return sizes / (_REACH + _SPEED * (time - self.seen_at))
 
@@ -56,7 +58,8 @@ class Track:
             velocity = (mesh.region.centre - self.mesh.region.centre) / elapsed
             self._velocity += (velocity - self._velocity) * -math.expm1(-elapsed / _SMOOTHING_TIME)
         self.mesh, self.seen_at = mesh, time
-        if time - self._snapshot_at >= _SNAPSHOT_GAP and not crowded:
+        gap = min(_SNAPSHOT_GAP, (time - self.born_at) / 2)  # a new face is learnt quickly
+        if time - self._snapshot_at >= gap and not crowded:
             if mesh.presence >= _CLEAR_VIEW * self._usual_presence:
                 self._snapshots.append(mesh.appearance)
             self._usual_presence += (mesh.presence - self._usual_presence) / 8

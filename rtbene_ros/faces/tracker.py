@@ -23,6 +23,7 @@ _SAME_ANYWHERE = 0.16
 _SAME_NEARBY = 0.19  # where the person could have moved to
 _SAME_AS_LAST_FRAME = 0.17  # for a face in view that turns, or is being covered...
 _DRIFT = 1.0  # ...and this much more for each second between the frames...
+_TURN_DRIFT = 0.5  # ...and for each radian that it turns...
 _MAX_DRIFT = 0.2  # ...up to this
 _LAST_FRAME_COST = 0.15  # since likeness to the last frame alone can slide over to a neighbour
 _MOTION_COST = 0.05  # of a match at the edge of the reach
@@ -30,7 +31,7 @@ _IN_DOUBT = 0.45  # under this, a newcomer may be a hidden person who looks a li
 _NO_MATCH = 0.6  # low, so that two poor matches cannot displace one good one
 
 _SAME_PLACE = 0.3  # overlap above which two fits cannot both be faces in view
-_AGREES = 0.5  # overlap at which a detection confirms a fit
+_AGREES = 0.35  # overlap at which a detection confirms a fit
 _WHOLE_FACE = 15.0  # presence logit that a half-covered face seldom reaches
 _PROBATION = 0.6  # seconds for which a face in doubt waits before it gets a new id
 
@@ -93,6 +94,7 @@ def _match(tracks: list[Track], meshes: list[Mesh], time: float) -> dict[Mesh, T
     if not tracks or not meshes:
         return {}
     costs = np.array([_costs(track, meshes, time) for track in tracks])
+    costs[costs > costs.min(axis=0) + _MOTION_COST] = _NO_MATCH  # it is plainly somebody else's
     pairs = sorted(zip(*linear_sum_assignment(costs), strict=True), key=lambda pair: costs[pair])
     return {meshes[column]: tracks[row] for row, column in pairs if costs[row, column] < _NO_MATCH}
 
@@ -109,11 +111,20 @@ def _costs(track: Track, meshes: list[Mesh], time: float) -> list[float]:
         motion = _MOTION_COST * min(distance, 1)
         if clear_view < (_SAME_NEARBY if distance <= 1 else _SAME_ANYWHERE):
             costs[column] = clear_view + motion
-        elif track.visible and distance <= 1:
-            drift = min(_DRIFT * (time - track.seen_at), _MAX_DRIFT)
-            if last_frame < _SAME_AS_LAST_FRAME + drift * (time - track.seen_at < _PROBATION):
-                costs[column] = last_frame + _LAST_FRAME_COST + motion
+        elif (
+            track.visible
+            and distance <= 1
+            and last_frame < _frame_limit(track, meshes[column], time)
+        ):
+            costs[column] = last_frame + _LAST_FRAME_COST + motion
     return costs
+
+
+def _frame_limit(track: Track, mesh: Mesh, time: float) -> float:
+    """How much a face in view may change from one frame to the next."""
+    elapsed, turn = time - track.seen_at, math.dist(track.mesh.facing, mesh.facing)
+    drift = min(_DRIFT * elapsed + _TURN_DRIFT * turn, _MAX_DRIFT) if elapsed < _PROBATION else 0.0
+    return _SAME_AS_LAST_FRAME + drift
 
 
 def _overlap_with_others(mesh: Mesh, meshes: list[Mesh]) -> float:
@@ -140,6 +151,5 @@ def _in_doubt(newcomer: Track, hidden: list[Track], meshes: list[Mesh]) -> bool:
     if near and _crowded(mesh, meshes):
         return True
     covered = mesh.presence < _WHOLE_FACE
-    return time - newcomer.born_at < _PROBATION and any(
-        covered or track.differences(mesh)[1] < _IN_DOUBT for track in near
-    )
+    newcomer.doubted |= any(covered or track.differences(mesh)[1] < _IN_DOUBT for track in near)
+    return newcomer.doubted and time - newcomer.born_at < _PROBATION

@@ -21,7 +21,8 @@ class VideoWriter:
     def __init__(self, container: av.container.OutputContainer) -> None:
         self._container = container
         self._stream = container.add_stream("libx264", options={"preset": "veryfast"})
-        self._stream.codec_context.time_base = Fraction(1, _TICKS)
+        self._codec = self._stream.codec_context
+        self._codec.time_base = Fraction(1, _TICKS)
         self._origin = 0  # the tick at which time is zero
         self._tick: int | None = None
 
@@ -29,11 +30,11 @@ class VideoWriter:
         """The first frame sets the size. A time that goes back starts a new scene."""
         tick = round(time * _TICKS) + self._origin
         if self._tick is None:
-            self._stream.height, self._stream.width = (side + side % 2 for side in image.shape[:2])
+            self._codec.height, self._codec.width = (side + side % 2 for side in image.shape[:2])
         if self._tick is None or tick <= self._tick:
             start = 0 if self._tick is None else self._tick + _PAUSE
             self._origin, tick = self._origin + start - tick, start
-        fitted = _letterboxed(image, self._stream.width, self._stream.height)
+        fitted = _letterboxed(image, self._codec.width, self._codec.height)
         frame = av.VideoFrame.from_ndarray(fitted, format="bgr24")
         frame.pts = self._tick = tick
         self._container.mux(self._stream.encode(frame))

@@ -41,6 +41,7 @@ class BaseNode(Node):
         overrides = [Parameter(name, value=value) for name, value in process.parameters.items()]
         super().__init__(self.NAME, parameter_overrides=overrides)
         self.process = process
+        self._last_stamp: float | None = None
         self.resources = ExitStack()
         self.resources.callback(self.destroy_node)
 
@@ -72,7 +73,11 @@ class BaseNode(Node):
     def time_of(self, header: Header) -> float:
         """An image's time in seconds. If its camera stamps nothing, the time of arrival."""
         stamped = header.stamp.sec + header.stamp.nanosec * 1e-9
-        return stamped or self.get_clock().now().nanoseconds * 1e-9
+        unstamped, self._last_stamp = (
+            stamped == self._last_stamp == 0,
+            stamped,
+        )  # one zero is a start
+        return self.get_clock().now().nanoseconds * 1e-9 if unstamped else stamped
 
 
 def _descriptor(item: Field[Any]) -> ParameterDescriptor:

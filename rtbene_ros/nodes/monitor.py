@@ -36,7 +36,7 @@ class MonitorNode(BaseNode):
         self._print(self.time_of(event.header), f"{event.id}  {_KINDS[event.kind]}, {length}")
 
     def _print(self, time: float, text: str) -> None:
-        self._origin = self._origin or time
+        self._origin = time if self._origin is None else self._origin
         print(f"{time - self._origin:7.2f} s  {text}", flush=True)
 
 

@@ -7,7 +7,7 @@ from pictures import EYES_SHUT, LOOKS_DOWN, LOOKS_UP_AND_LEFT, placed, with_eye_
 from scipy.spatial.transform import Rotation
 
 from rtbene_ros import Camera
-from rtbene_ros.geometry.directions import degrees_between, to_angles
+from rtbene_ros.geometry.directions import aimed_at, degrees_between, to_angles
 from rtbene_ros.training.datasets.archive import Archive
 
 FAR = Camera.from_field_of_view(640, 360, 15)  # so that the lens lies along -z from anywhere
@@ -55,7 +55,7 @@ def test_a_face_off_to_one_side_at_a_known_distance(look, portrait, position):
     camera, position = Camera(1280, 720, 900, 900, 639.5, 359.5), np.array(position)
     eyes = look(portrait).landmarks[[36, 39, 42, 45]].reshape(2, 2, 2).mean(axis=1)
     metres = 0.063 / np.linalg.norm(eyes[1] - eyes[0])
-    toward = Rotation.align_vectors([position], [[0, 0, 1]])[0].as_matrix()
+    toward = aimed_at(position, np.array([1.0, 0, 0])).T
     plane = np.c_[toward[:, :2] * metres, position - toward[:, :2] @ eyes.mean(axis=0) * metres]
     blurred = cv2.GaussianBlur(portrait, (0, 0), 0.6 * position[2])
     subject = look(cv2.warpPerspective(blurred, camera.matrix @ plane, (1280, 720)), camera)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -7,14 +9,16 @@ from hypothesis import strategies as st
 from rtbene_ros.faces.mesh import Mesh, Region
 from rtbene_ros.faces.tracker import Tracker
 from rtbene_ros.runtime.downloads import DEMO_CLIP, fetch
+from rtbene_ros.training.datasets.archive import Archive
 from rtbene_ros.training.scenes import SCENES, cut_out_head, play
 
+POINTS = np.random.default_rng(0).random((468, 3))
 LOOKS = np.random.default_rng(0).normal(0, 0.2, (6, 4, 216)).astype(np.float32)
 
 
 def fit_of(person, x):
     box = np.array([x - 40, 60, x + 40, 160.0])
-    return Mesh(np.zeros((468, 3)), 25.0, box, Region.around(box, 0.0), LOOKS[person])
+    return Mesh(POINTS, 25.0, box, Region.around(box, 0.0), LOOKS[person])
 
 
 def follow(frames, memory=3.0):
@@ -53,6 +57,23 @@ def test_lookalikes_are_told_apart_by_their_motion():
     assert len(ids) == 2
 
 
+def test_a_hidden_lookalike_does_not_take_the_face_in_front():
+    """Not even when a second, poorer fit of that face would let both tracks have a match."""
+    noise = np.random.default_rng(1).normal(0, 0.05, (2, 4, 216)).astype(np.float32)
+    front = fit_of(0, 100)
+    behind, poor = (
+        replace(fit_of(0, x), appearance=LOOKS[0] + change)
+        for x, change in ((190, noise[0]), (105, noise[1]))
+    )
+    tracker = Tracker(3.0)
+    ids = {
+        fit: name
+        for name, fit in tracker.update([front, behind], [front.box, behind.box], 0.0).items()
+    }
+    tracker.update([front], [], 0.1)
+    assert tracker.update([poor, front], [], 0.2) == {ids[front]: front}
+
+
 def test_a_fit_that_the_detector_never_confirms_gets_no_id():
     assert Tracker(3.0).update([fit_of(0, 100)], [], 0.0) == {}
 
@@ -72,3 +93,21 @@ def test_no_id_switches_in_scenes_composed_from_real_clips(pipeline, heads, scen
     score = play(pipeline, scene, heads)
     assert (score.switches, score.stolen, score.ghosts) == (0, 0, 0)
     assert score.published > 0.7 * score.in_view
+
+
+@pytest.mark.parametrize("person", ["3", "6"])
+def test_an_id_survives_a_quick_turn_of_the_head(pipeline, data, person):
+    """From 60 degrees one way to 60 the other, at 300 degrees a second.
+
+    The photographs are not a video: person 9, who pulls a new face in each, does get a new id.
+    """
+    archive = Archive.named(data, "gaze/pointing04")
+    rows = [row for row in archive.table("labels.csv") if row["person"] == person]
+    level = {
+        int(row["pan_deg"]): row["file"]
+        for row in rows
+        if (row["series"], row["tilt_deg"]) == ("1", "0")
+    }
+    results = (pipeline.process(archive.image(level[pan]), pan / 300) for pan in range(-60, 61, 15))
+    ids = [subject.id for result in results for subject in result.subjects]
+    assert ids == ids[:1] * 9

@@ -1,5 +1,6 @@
 """Real frames through the real nodes, as a subscriber sees them."""
 
+import itertools
 import signal
 
 import numpy as np
@@ -8,6 +9,7 @@ from commands import assert_one_line_error, rtbene
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from pictures import EYES_SHUT
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.time import Time
 from rtbene_ros.msg import (
     BlinkArray,
     BlinkEvent,
@@ -155,6 +157,26 @@ def test_a_best_effort_camera_with_its_calibration(graph, look, portrait):
     assert xyz(last_subject(gazes).origin) == pytest.approx(
         look(portrait, camera).head.position, abs=0.02
     )
+
+
+@pytest.mark.parametrize("step", [0, 40_000_000], ids=["unstamped", "from zero"])
+def test_an_id_lasts_when_stamps_are_zero(graph, portrait, step):
+    gazes = graph.record(GazeArray, "subjects/gaze")
+    publisher = graph.node.create_publisher(Image, "image_raw", 1)
+    graph.start("perception")
+    graph.until(
+        lambda: publisher.get_subscription_count() and graph.node.count_publishers("subjects/gaze")
+    )
+    stamps = (Time(nanoseconds=index * step).to_msg() for index in itertools.count())
+    graph.until(
+        lambda: len(gazes) > 9,
+        lambda: publisher.publish(from_bgr(portrait, Header(stamp=next(stamps)))),
+    )
+    assert (
+        len({subject.id for message in gazes[2 * (not step) :] for subject in message.subjects})
+        == 1
+    )
+    assert gazes[-1].header.frame_id == "camera_optical_frame"
 
 
 def test_gaze_goes_on_unchecked_when_the_blink_node_dies(graph, portrait):
