@@ -13,7 +13,7 @@
 
     # --- face_detector ---
     # Searches for new faces per second of image time. (0.1 to 120)
-    detection_rate: 5.0
+    detection_rate: 4.0
     # Least detector score of a proposal. (0.05 to 1)
     min_score: 0.45
     # Narrowest face to search for, in pixels. Larger values search large images faster. (20 to

@@ -68,7 +68,7 @@ class RuntimeSettings(Settings):
 @dataclass(frozen=True)
 class DetectorSettings(Settings):
     detection_rate: float = setting(
-        5.0, "Searches for new faces per second of image time.", within=(0.1, 120.0)
+        4.0, "Searches for new faces per second of image time.", within=(0.1, 120.0)
     )
     min_score: float = setting(0.45, "Least detector score of a proposal.", within=(0.05, 1.0))
     min_face_width: int = setting(

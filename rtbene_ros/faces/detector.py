@@ -16,6 +16,8 @@ _SIDE = 192  # of the network's input, in pixels
 _CELLS = 48  # anchors along each side
 _REACH = 15.0  # a square view shows faces down to its side divided by this
 _STEP_BACK = 2.0  # a face that fills the frame shows only in a view this much larger
+_TILE_TURNS = 3  # searches after which every tile has been seen
+_LONG_GAP = 0.9  # seconds between searches, after which all tiles are searched at once
 _SAME_FACE = 0.3  # overlap above which two boxes are merged
 _ANCHORS = (np.mgrid[:_CELLS, :_CELLS][::-1].reshape(2, -1).T + 0.5) * (_SIDE / _CELLS)
 
@@ -26,16 +28,18 @@ class FaceDetector:
     def __init__(self, settings: DetectorSettings, runtime: RuntimeSettings) -> None:
         self._settings = settings
         self._network = load_network(fetch(FACE_DETECTOR, runtime.model_folder), runtime)
-        self._searched_at = -math.inf
+        self.reset()
 
     def reset(self) -> None:
         self._searched_at = -math.inf
+        self._turn = 0
 
     def take_turn(self, time: float) -> bool:
         """Whether a search is due at this image time. If so, the next is counted from it."""
         if 0 < time - self._searched_at < 1 / self._settings.detection_rate - 1e-3:
             return False
-        self._searched_at = time
+        in_a_video = 0 < time - self._searched_at < _LONG_GAP
+        self._searched_at, self._turn = time, self._turn + 1 if in_a_video else 0
         return True
 
     def process(self, image: Image, time: float) -> list[Detection]:
@@ -43,11 +47,14 @@ class FaceDetector:
         return self.detect(image) if self.take_turn(time) else []
 
     def detect(self, image: Image) -> list[Detection]:
+        """Search the whole image and its tiles. In a video, the tiles take turns."""
         height, width = image.shape[:2]
-        views = plan_views(width, height, self._settings.min_face_width)
+        whole, *tiles = plan_views(width, height, self._settings.min_face_width)
+        turns = min(len(tiles), _TILE_TURNS)
+        views = [whole, *(tiles[self._turn % turns :: turns] if self._turn and tiles else tiles)]
         rows = np.concatenate([self._search(image, view) for view in views])
         if not len(rows):
-            rows = self._search(image, _centred(width, height, views[0][2] * _STEP_BACK))
+            rows = self._search(image, _centred(width, height, whole[2] * _STEP_BACK))
         return _merge(rows)
 
     def _search(self, image: Image, view: View) -> Array:

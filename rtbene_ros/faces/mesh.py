@@ -18,7 +18,6 @@ _SIDE = 192  # of the network's input, in pixels
 _MARGIN = 1.5  # the network was trained on squares this much larger than the face
 _NEAR = 0.1  # face sizes, and radians
 _MAX_FITS = 3
-_MAX_STEP = 1.7  # image pixels for each of the input's
 _MIN_SIZE = 12.0  # pixels; a fit can collapse to less than this, a face cannot
 
 EYE_CORNERS = np.array([[362, 263], [133, 33]])  # left and right eye; inner and outer corner
@@ -97,7 +96,10 @@ class FaceMesh:
         cos, sin = step * math.cos(region.roll), step * math.sin(region.roll)
         turn = np.array([[cos, -sin], [sin, cos]])
         warp = np.column_stack([turn, region.centre - turn.sum(axis=1) * (_SIDE - 1) / 2])
-        square = _cut_square(image, warp, step)
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        square = cv2.warpAffine(
+            image, warp, (_SIDE, _SIDE), flags=flags, borderMode=cv2.BORDER_REPLICATE
+        )
         rgb = np.multiply(cv2.cvtColor(square, cv2.COLOR_BGR2RGB), 1 / 255, dtype=np.float32)
         coordinates, presence = self._network(rgb[None])
         if not presence.item() > 0:
@@ -127,18 +129,3 @@ class FaceMesh:
                 break
             region = mesh.region
         return mesh
-
-
-def _cut_square(image: Image, warp: Array, step: float) -> Image:
-    """A large face is averaged down first: aliasing would make its points tremble."""
-    if step > _MAX_STEP:
-        corners = warp @ np.array([[0, 0, _SIDE, _SIDE], [0, _SIDE, 0, _SIDE], [1, 1, 1, 1]])
-        left, top = np.maximum(corners.min(axis=1) // 2 * 2, 0).astype(int)
-        right, bottom = np.maximum(corners.max(axis=1) // 2 * 2 + 2, 0).astype(int)
-        part = image[top:bottom, left:right]
-        if min(part.shape[:2]) >= 2:
-            halved = cv2.resize(part, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-            origin = np.array([[0, 0, left + 0.5], [0, 0, top + 0.5]])
-            return _cut_square(halved, (warp - origin) / 2, step / 2)
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(image, warp, (_SIDE, _SIDE), flags=flags, borderMode=cv2.BORDER_REPLICATE)

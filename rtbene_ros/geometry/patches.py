@@ -70,13 +70,20 @@ def crop_eyes(image: Image, camera: Camera, head: HeadPose, eye_pixels: Array) -
     region = image[low[1] : high[1], low[0] : high[0]]
     if scale > CROP_MAX_SCALE:
         width, height = np.ceil((high - low) * CROP_MAX_SCALE / scale).astype(int).tolist()
-        region = cv2.resize(region, (width, height), interpolation=cv2.INTER_AREA)
+        region = _shrink(region, width, height)
 
     zoom = np.array(region.shape[1::-1]) / (high - low)
     shift = (0.5 - low) * zoom - 0.5
     to_crop = np.array([[zoom[0], 0, shift[0]], [0, zoom[1], shift[1]], [0, 0, 1]])
     projection = to_crop @ camera.pinhole_through(*eye_pixels)
     return EyeCrop(np.ascontiguousarray(region), np.r_[low, high], projection, rays * depths)
+
+
+def _shrink(image: Image, width: int, height: int) -> Image:
+    """Bilinear steps of at most two are free of aliasing, and much faster than INTER_AREA."""
+    if image.shape[1] > 2 * width:
+        image = _shrink(image, 2 * width, 2 * height)
+    return cv2.resize(image, (width, height))
 
 
 def cut_patch(crop: EyeCrop, head: HeadPose, side: int, spec: PatchSpec) -> EyePatch:

@@ -69,6 +69,14 @@ def test_faces_are_found_from_50_pixels_to_frame_filling(look, portrait, width, 
     assert subject.gaze is not None
 
 
+@pytest.mark.parametrize("centre", [(100, 100), (960, 100), (1800, 1000)])
+def test_a_small_newcomer_is_found_within_three_searches(look, pipeline, portrait, centre):
+    image = placed(portrait, look(portrait), 50, centre, (1920, 1080))
+    pipeline.reset()
+    assert not pipeline.process(np.zeros_like(image), 0.0).subjects
+    assert [pipeline.process(image, time).subjects for time in (0.25, 0.5, 0.75)][-1]
+
+
 def test_everybody_in_view_is_followed_up_to_the_limit(look, portrait):
     crowd = np.tile(placed(portrait, look(portrait), 80, (80, 80), (160, 160)), (2, 4, 1))
     assert len({subject.id for subject in Pipeline().process(crowd).subjects}) == 8
