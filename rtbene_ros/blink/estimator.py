@@ -2,19 +2,17 @@
 
 import math
 
-import numpy as np
 from scipy.special import expit
 
-from rtbene_ros.arrays import Array
 from rtbene_ros.blink.events import EventDetector
 from rtbene_ros.blink.statistics import WINDOW, StatisticsWindow
-from rtbene_ros.geometry.patches import EyePatch
+from rtbene_ros.geometry.patches import LEFT, RIGHT, SIDES, EyePatch
 from rtbene_ros.results import BlinkEvent, BlinkReading, Eyes, Face
 from rtbene_ros.runtime.eye_model import EyeModel
 from rtbene_ros.settings import BlinkSettings, RuntimeSettings
 
 # Head yaw in an eye's own patch is negative as that eye turns away behind the nose.
-_TURNING_AWAY = np.radians([-55.0, -30.0])  # hidden at the first, fully seen at the second
+_HIDDEN_YAW, _SEEN_YAW = math.radians(-55), math.radians(-30)
 _MIN_VISIBILITY = 0.3
 
 
@@ -56,31 +54,33 @@ class BlinkEstimator:
     def read_eyes(self, face: Face) -> Eyes:
         """What this one frame shows."""
         patches = self._model.cut(face)
-        closed, hidden, openness = expit(self._model(patches).T)
-        visibility = (1 - hidden) * [_in_view(face, side, patches[side]) for side in (0, 1)]
+        closed, hidden, openness = expit(self._model(patches).T).tolist()
+        visibility = [(1 - hidden[side]) * _in_view(face, side, patches[side]) for side in SIDES]
         return fuse(closed, openness, visibility, self._settings.closed_threshold)
 
 
 def _in_view(face: Face, side: int, patch: EyePatch) -> float:
-    return face.crop.shows(side) * float(np.interp(patch.head_angles[1], _TURNING_AWAY, (0, 1)))
+    facing = (float(patch.head_angles[1]) - _HIDDEN_YAW) / (_SEEN_YAW - _HIDDEN_YAW)
+    return min(max(facing, 0.0), 1.0) if face.crop.shows(side) else 0.0
 
 
-def fuse(closed: Array, openness: Array, visibility: Array, threshold: float) -> Eyes:
+def fuse(
+    closed: list[float], openness: list[float], visibility: list[float], threshold: float
+) -> Eyes:
     """Join the two eyes' values, left first. An eye counts by how well it is seen."""
-    seen = visibility > _MIN_VISIBILITY
-    weights = visibility * seen if seen.any() else np.ones(2)
-    weights = weights / weights.sum()
+    weights = [value if value > _MIN_VISIBILITY else 0.0 for value in visibility]
+    share = weights[LEFT] / sum(weights) if any(weights) else 0.5
     # The geometric mean is low if either eye is open, so a wink does not pass for closed eyes.
-    probability = float(np.prod(closed**weights))
-    left, right = (bool(closed[side] > threshold) if seen[side] else None for side in (0, 1))
+    probability = closed[LEFT] ** share * closed[RIGHT] ** (1 - share)
+    left, right = (closed[side] > threshold if weights[side] else None for side in SIDES)
     return Eyes(
-        closed=probability > threshold if seen.any() else None,
+        closed=probability > threshold if any(weights) else None,
         probability=probability,
-        openness=float(openness @ weights),
+        openness=openness[LEFT] * share + openness[RIGHT] * (1 - share),
         left_closed=left,
-        left=float(closed[0]),
-        left_openness=float(openness[0]),
+        left=closed[LEFT],
+        left_openness=openness[LEFT],
         right_closed=right,
-        right=float(closed[1]),
-        right_openness=float(openness[1]),
+        right=closed[RIGHT],
+        right_openness=openness[RIGHT],
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from rtbene_ros.arrays import Array, Image
 
+CERTAIN = 0.12  # a difference that two people never come under
 _SHRINK = 4  # the face is averaged down by this before it is sampled
 _HAIRLINE = np.array([127, 162, 21, 54, 103, 67, 109, 10, 338, 297, 332, 284, 251, 389, 356])
 _HAIR_RINGS = np.array([1.05, 1.12, 1.2, 1.3])[:, None, None]  # multiples of the face's outline

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rtbene_ros.faces.appearance import differences
+from rtbene_ros.faces.appearance import CERTAIN, differences
 from rtbene_ros.faces.mesh import Mesh, Region
 
 _REACH = 0.8  # face sizes from the predicted place...
@@ -46,8 +46,14 @@ class Track:
         return sizes / (_REACH + _SPEED * (time - self.seen_at))
 
     def differences(self, mesh: Mesh) -> tuple[float, float]:
-        """How unlike a face is to this one's last frame, and to its most similar clear view."""
-        unlike = differences(np.array([self.mesh.appearance, *self._snapshots]), mesh.appearance)
+        """How unlike a face is to this one's last frame, and to its most similar clear view.
+
+        The older views are compared only if the newest leaves a doubt.
+        """
+        for views in ([self._snapshots[-1]], self._snapshots):
+            unlike = differences(np.array([self.mesh.appearance, *views]), mesh.appearance)
+            if unlike[1] < CERTAIN:
+                break
         return float(unlike[0]), float(unlike[1:].min())
 
     def follow(self, mesh: Mesh, time: float, crowded: bool) -> None:

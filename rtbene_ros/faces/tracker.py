@@ -13,12 +13,12 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from rtbene_ros.arrays import Array
+from rtbene_ros.faces.appearance import CERTAIN
 from rtbene_ros.faces.mesh import Mesh
 from rtbene_ros.faces.track import Track
 from rtbene_ros.geometry.boxes import overlap
 
 # Differences in appearance, which are also the costs of matches.
-_CERTAIN = 0.12
 _SAME_ANYWHERE = 0.16
 _SAME_NEARBY = 0.19  # where the person could have moved to
 _SAME_AS_LAST_FRAME = 0.17  # for a face in view that turns, or is being covered...
@@ -105,7 +105,7 @@ def _costs(track: Track, meshes: list[Mesh], time: float) -> list[float]:
     costs = [_NO_MATCH] * len(meshes)
     for column in np.argsort(distances):
         distance = distances[column]
-        if distance > 1 and min(costs) < _CERTAIN:
+        if distance > 1 and min(costs) < CERTAIN:
             break
         last_frame, clear_view = track.differences(meshes[column])
         motion = _MOTION_COST * min(distance, 1)

@@ -4,7 +4,7 @@ import numpy as np
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.geometry.directions import from_angles, unit
-from rtbene_ros.geometry.patches import LEFT, RIGHT, EyePatch
+from rtbene_ros.geometry.patches import LEFT, RIGHT, SIDES, EyePatch
 from rtbene_ros.results import Eyes, Face, Gaze
 from rtbene_ros.runtime.eye_model import EyeModel
 from rtbene_ros.settings import GazeSettings, RuntimeSettings
@@ -20,7 +20,7 @@ class GazeEstimator:
             return None
         states = {LEFT: eyes.left_closed, RIGHT: eyes.right_closed} if eyes else {}
         patches = self.model.cut(face)
-        usable = [patches[side] for side in (LEFT, RIGHT) if states.get(side, False) is False]
+        usable = [patches[side] for side in SIDES if states.get(side, False) is False]
         directions, errors = self.read_patches(usable)
         weights = errors**-2 / (errors**-2).sum()
         # The two eyes' errors are mostly shared, so a second eye does not shrink the uncertainty.

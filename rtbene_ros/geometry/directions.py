@@ -31,8 +31,16 @@ def degrees_between(first: Array, second: Array) -> Array:
 
 def aimed_at(target: Array, right: Array) -> Array:
     """The rotation into a frame whose z points at `target` and whose x is nearest to `right`."""
-    zx, zy, zz = z = target / math.sqrt(target @ target)
-    level = right - (right @ z) * z
-    xx, xy, xz = level / math.sqrt(level @ level)
-    y = (zy * xz - zz * xy, zz * xx - zx * xz, zx * xy - zy * xx)  # np.cross is ten times slower
-    return np.array([(xx, xy, xz), y, (zx, zy, zz)])
+    z = _unit_of(*target.tolist())
+    y = _unit_of(*_cross(z, right.tolist()))
+    return np.array([_cross(y, z), y, z])
+
+
+# On three numbers, plain arithmetic is ten times as fast as NumPy.
+def _unit_of(x: float, y: float, z: float) -> list[float]:
+    length = math.hypot(x, y, z)
+    return [x / length, y / length, z / length]
+
+
+def _cross(a: list[float], b: list[float]) -> list[float]:
+    return [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]

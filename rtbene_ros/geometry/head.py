@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -54,25 +55,29 @@ def head_template() -> Array:
     return np.loadtxt(TEMPLATE_FILE, delimiter=",", usecols=(1, 2, 3))
 
 
+def _centred(points: Array) -> tuple[Array, Array]:
+    mean = np.add.reduce(points) / len(points)
+    return points - mean, mean
+
+
 def fit_similarity(source: Array, target: Array) -> tuple[float, Array, Array]:
     """The least-squares scale, rotation and shift that take N x 3 `source` to `target`."""
-    source_mean, target_mean = source.mean(axis=0), target.mean(axis=0)
-    centred = source - source_mean
-    u, spread, vt = np.linalg.svd((target - target_mean).T @ centred)
-    if np.linalg.det(u @ vt) < 0:
+    (source, source_mean), (target, target_mean) = _centred(source), _centred(target)
+    spread, u, vt = cv2.SVDecomp(target.T @ source)
+    if cv2.determinant(u @ vt) < 0:
         u[:, 2], spread[2] = -u[:, 2], -spread[2]
-    rotation, scale = u @ vt, spread.sum() / (centred * centred).sum()
+    rotation, scale = u @ vt, spread.sum() / np.vdot(source, source)
     return scale, rotation, target_mean - scale * rotation @ source_mean
 
 
 def lift(points: Array, camera: Camera) -> Array:
     """Mesh points (pixels, and depth in pixels) as a 3D shape at a distance of 1."""
     rays = camera.rays(points[:, :2])
-    sight = unit(rays.mean(axis=0))
+    sight = unit(np.add.reduce(rays))
     across = rays / (rays @ sight)[:, None]  # on the plane that squarely faces the line of sight
-    size_of_pixel = np.sqrt(across.var(axis=0).sum() / points[:, :2].var(axis=0).sum())
-    depth = points[:, 2:] - points[:, 2].mean()
-    return across * (1 + depth * size_of_pixel)
+    offsets, pixels = _centred(across)[0], _centred(points)[0]
+    size_of_pixel = cv2.norm(offsets) / cv2.norm(pixels[:, :2])
+    return across * (1 + pixels[:, 2:] * size_of_pixel)
 
 
 def estimate_head_pose(points: Array, camera: Camera, eye_distance: float) -> HeadPose:

@@ -15,7 +15,7 @@ from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.geometry.directions import aimed_at, to_angles
 from rtbene_ros.geometry.head import HeadPose
 
-LEFT, RIGHT = 0, 1
+SIDES = LEFT, RIGHT = 0, 1
 MIRROR = np.diag([-1.0, 1, 1])
 CROP_MARGIN = 0.037  # metres round each eye: holds a 60 x 40 mm patch at any roll
 CROP_MAX_SCALE = 1600.0  # pixels per metre; more detail than this is averaged away
@@ -59,24 +59,32 @@ class EyePatch:
 
 def crop_eyes(image: Image, camera: Camera, head: HeadPose, eye_pixels: Array) -> EyeCrop:
     """Cut the region round the two eyes (2 x 2 pixels, left first) out of a frame."""
-    rays = camera.rays(eye_pixels)
-    half_span = np.linalg.norm(rays[0] - rays[1]) * head.position[2] / 2
-    depths = head.position[2] + np.array([[1], [-1]]) * head.left[2] * half_span
-    scale = camera.fx / head.position[2]
+    rays, distance = camera.rays(eye_pixels), float(head.position[2])
+    nearer = float(head.left[2]) * math.dist(*rays) * distance / 2  # is the right eye, if positive
+    eyes = rays * [[distance + nearer], [distance - nearer]]
+    scale = camera.fx / distance
 
-    size = np.array(image.shape[1::-1])
-    low = np.clip(eye_pixels.min(axis=0) - CROP_MARGIN * scale, 0, size - 1).astype(int)
-    high = np.clip(eye_pixels.max(axis=0) + CROP_MARGIN * scale, low + 1, size).astype(int)
-    region = image[low[1] : high[1], low[0] : high[0]]
+    (left, right), (top, bottom) = (
+        _span(pair, CROP_MARGIN * scale, length)
+        for pair, length in zip(eye_pixels.T.tolist(), image.shape[1::-1], strict=True)
+    )
+    region = image[top:bottom, left:right]
     if scale > CROP_MAX_SCALE:
-        width, height = np.ceil((high - low) * CROP_MAX_SCALE / scale).astype(int).tolist()
+        height, width = (math.ceil(side * CROP_MAX_SCALE / scale) for side in region.shape[:2])
         region = _shrink(region, width, height)
 
-    zoom = np.array(region.shape[1::-1]) / (high - low)
-    shift = (0.5 - low) * zoom - 0.5
-    to_crop = np.array([[zoom[0], 0, shift[0]], [0, zoom[1], shift[1]], [0, 0, 1]])
+    x, y = region.shape[1] / (right - left), region.shape[0] / (bottom - top)
+    to_crop = np.array([[x, 0, (0.5 - left) * x - 0.5], [0, y, (0.5 - top) * y - 0.5], [0, 0, 1]])
     projection = to_crop @ camera.pinhole_through(*eye_pixels)
-    return EyeCrop(np.ascontiguousarray(region), np.r_[low, high], projection, rays * depths)
+    return EyeCrop(
+        np.ascontiguousarray(region), np.array([left, top, right, bottom]), projection, eyes
+    )
+
+
+def _span(places: list[float], margin: float, length: int) -> tuple[int, int]:
+    """At least one pixel of `length`, round the places."""
+    low = min(max(int(min(places) - margin), 0), length - 1)
+    return low, min(max(int(max(places) + margin), low + 1), length)
 
 
 def _shrink(image: Image, width: int, height: int) -> Image:
@@ -107,7 +115,9 @@ def cut_patch(crop: EyeCrop, head: HeadPose, side: int, spec: PatchSpec) -> EyeP
 
 def standardise(patches: Array) -> Array:
     """N grey patches as a network's N x H x W x 1 input, free of brightness and contrast."""
-    values = patches.reshape(len(patches), -1).astype(np.float32)
-    values -= values.mean(axis=1, keepdims=True)
-    values /= np.sqrt((values * values).mean(axis=1, keepdims=True)) + _NOISE_FLOOR
-    return values.reshape(*patches.shape, 1)
+    values = patches.astype(np.float32)
+    for patch in values:
+        mean, deviation = cv2.meanStdDev(patch)
+        patch -= mean.item()
+        patch /= deviation.item() + _NOISE_FLOOR
+    return values[..., None]

@@ -10,7 +10,13 @@ from ai_edge_litert.schema_py_generated import Model
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.geometry.patches import LEFT, RIGHT, EyePatch, PatchSpec, cut_patch, standardise
+from rtbene_ros.geometry.patches import (
+    SIDES,
+    EyePatch,
+    PatchSpec,
+    cut_patch,
+    standardise,
+)
 from rtbene_ros.results import Face
 from rtbene_ros.runtime.network import load_network
 from rtbene_ros.settings import RuntimeSettings
@@ -41,7 +47,7 @@ class EyeModel:
             raise RtbeneError(f"{path} is not a model written by `rtbene train {task}`") from error
 
     def cut(self, face: Face) -> list[EyePatch]:
-        return [cut_patch(face.crop, face.head, side, self.patch) for side in (LEFT, RIGHT)]
+        return [cut_patch(face.crop, face.head, side, self.patch) for side in SIDES]
 
     def __call__(self, patches: list[EyePatch]) -> Array:
         """One row of outputs for each patch."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.geometry.directions import to_angles
-from rtbene_ros.geometry.patches import LEFT, MIRROR, RIGHT, EyePatch, PatchSpec, cut_patch
+from rtbene_ros.geometry.patches import MIRROR, RIGHT, SIDES, EyePatch, PatchSpec, cut_patch
 from rtbene_ros.results import Face
 
 TILE = PatchSpec(width=96, height=64, scale=1600.0)
@@ -54,7 +54,7 @@ class EyeSet:
 def eyes_of_face(face: Face, person: str, closed: float, gaze: Array | None = None) -> list[Eye]:
     """Both eyes, cut as the product cuts them. `gaze` is a direction in the optical frame."""
     direction = np.full(3, np.nan) if gaze is None else gaze
-    patches = (cut_patch(face.crop, face.head, side, TILE) for side in (LEFT, RIGHT))
+    patches = (cut_patch(face.crop, face.head, side, TILE) for side in SIDES)
     return [
         Eye(patch.image, person, patch.head_angles, to_angles(patch.rotation @ direction), closed)
         for patch in patches

@@ -13,8 +13,8 @@ rates = st.sampled_from([10, 15, 30, 60])
 
 
 def eyes(left, right=None, visibility=(1, 1)):
-    openness = np.array([left, left if right is None else right])
-    return fuse(np.where(openness < 0.15, 0.98, 0.01), openness, np.array(visibility), 0.5)
+    openness = [left, left if right is None else right]
+    return fuse([0.98 if value < 0.15 else 0.01 for value in openness], openness, visibility, 0.5)
 
 
 def lids(start, shut_for, depth=0.0):
