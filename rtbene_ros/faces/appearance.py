@@ -34,7 +34,7 @@ def describe_face(square: Image, points: Array) -> Array:
 def differences(known: Array, face: Array) -> Array:
     """How unlike a face is to each of several, whatever the picture's contrast.
 
-    About 0.1 for one person a second apart, and 0.19 or more for two people.
+    About 0.1 for one person a second apart, and seldom under 0.2 for two people.
     """
     count = face.shape[1]
     gaps = known - face

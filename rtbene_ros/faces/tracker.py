@@ -19,8 +19,10 @@ from rtbene_ros.faces.track import Track
 from rtbene_ros.geometry.boxes import overlap
 
 # Differences in appearance, which are also the costs of matches.
-_SAME_ANYWHERE = 0.16
-_SAME_NEARBY = 0.19  # where the person could have moved to
+_SAME_ANYWHERE = 0.15
+_SAME_NEARBY = 0.175  # where the person could have moved to
+_SAME_JUST_NOW = 0.19  # there, and too soon for somebody else to have taken their place
+_JUST_NOW = 0.9  # seconds
 _SAME_AS_LAST_FRAME = 0.17  # for a face in view that turns, or is being covered...
 _DRIFT = 1.0  # ...and this much more for each second between the frames...
 _TURN_DRIFT = 0.5  # ...and for each radian that it turns...
@@ -102,6 +104,7 @@ def _match(tracks: list[Track], meshes: list[Mesh], time: float) -> dict[Mesh, T
 def _costs(track: Track, meshes: list[Mesh], time: float) -> list[float]:
     """Faces out of reach are compared only if none within it is certain: crowds stay cheap."""
     distances = [track.distance(mesh, time) for mesh in meshes]
+    nearby = _SAME_JUST_NOW if time - track.seen_at < _JUST_NOW else _SAME_NEARBY
     costs = [_NO_MATCH] * len(meshes)
     for column in np.argsort(distances):
         distance = distances[column]
@@ -109,7 +112,7 @@ def _costs(track: Track, meshes: list[Mesh], time: float) -> list[float]:
             break
         last_frame, clear_view = track.differences(meshes[column])
         motion = _MOTION_COST * min(distance, 1)
-        if clear_view < (_SAME_NEARBY if distance <= 1 else _SAME_ANYWHERE):
+        if clear_view < (nearby if distance <= 1 else _SAME_ANYWHERE):
             costs[column] = clear_view + motion
         elif (
             track.visible

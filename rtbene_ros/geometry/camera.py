@@ -63,6 +63,9 @@ class Camera:
             raise RtbeneError(f"cannot read the calibration {path}: {error.strerror}") from error
         except KeyError as error:
             raise RtbeneError(f"the calibration {path} has no {error}") from error
+        except yaml.MarkedYAMLError as error:
+            line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+            raise RtbeneError(f"{path} is not valid YAML: {line}{error.problem}") from error
         except (yaml.YAMLError, TypeError, ValueError) as error:
             raise RtbeneError(f"{path} is not a camera_info YAML file") from error
 

@@ -59,5 +59,5 @@ def spin(names: Sequence[str], ros_args: Sequence[str], parameters: Mapping[str,
         deadline = time.monotonic() + _DRAIN_TIME
         while time.monotonic() < deadline:
             executor.spin_once(0.05)
-        if process.error:
-            raise process.error
+    if process.error:  # only now, so that a camera's failure does not cost the recording
+        raise process.error

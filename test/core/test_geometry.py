@@ -124,7 +124,7 @@ def test_a_calibration_file_is_read_however_it_was_saved(tmp_path, encoding, new
     ("text", "cause"),
     [
         ("", "not a camera_info"),
-        ("a: [", "not a camera_info"),
+        ("a:\n\tb: 1", "not valid YAML: line 2"),
         (CALIBRATION.replace("image_width", "width"), "image_width"),
         (CALIBRATION.replace("500", "0"), "positive"),
         (CALIBRATION.replace("plumb_bob", "equidistant"), "equidistant"),

@@ -2,6 +2,8 @@
 
 import itertools
 import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -210,6 +212,19 @@ def test_rtbene_run_prints_what_it_receives_and_records_every_frame(clip, tmp_pa
     assert finished.stdout.count("blink, ") == 2
     assert finished.stdout.count("deg to image") >= 4
     assert len(list(Source(tmp_path / "a.mp4"))) == 70
+
+
+def test_a_webcam_that_stops_is_an_error_that_keeps_the_recording(clip, tmp_path):
+    """OpenCV's capture of a file stands in for its capture of a device."""
+    program = (
+        "import sys, cv2; from rtbene_ros.cli.main import main; capture = cv2.VideoCapture;"
+        f"cv2.VideoCapture = lambda *_: capture({str(clip)!r}); sys.exit(main())"
+    )
+    command = [sys.executable, "-c", program, "run", "/dev/null", "--video", tmp_path / "a.mp4"]
+    finished = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert finished.returncode == 1
+    assert finished.stderr.endswith("the camera /dev/null stopped sending images\n")
+    assert list(Source(tmp_path / "a.mp4"))
 
 
 @pytest.mark.parametrize(
