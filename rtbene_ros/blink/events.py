@@ -15,6 +15,7 @@ _DIP = 0.55  # about half of all blinks are partial: the lids dip below this, bu
 _RECOVERED = 0.75  # ...and come straight back, which they do not after a look down
 _PARTED = 0.25  # lids that did meet have parted
 _MIN_DIP = 0.25  # in absolute openness; less is noise, or narrow eyes
+_WELL_OPEN = 0.45  # absolute too; a steep look down can pass for one shut eye and one narrow
 _ABOVE_NOISE = 6.0  # a dip is also this many times the usual change from frame to frame
 
 # Seconds.
@@ -47,6 +48,7 @@ class _Closure:
     before: float  # the openness until then
     one_shut: _Period = field(default_factory=_Period)  # at least one eye
     both_shut: _Period = field(default_factory=_Period)
+    winking: _Period = field(default_factory=_Period)  # one shut, and the other well open
     both_dipped: bool = False
     announced: bool = False
 
@@ -57,7 +59,7 @@ class _Closure:
             return EventKind.LONG_CLOSURE
         if self.both_shut:
             return EventKind.BLINK
-        return EventKind.WINK if self.one_shut.length >= _MIN_WINK else None
+        return EventKind.WINK if self.winking.length >= _MIN_WINK else None
 
 
 class EventDetector:
@@ -122,6 +124,8 @@ class EventDetector:
         closure.one_shut.include(time)
         if eyes.closed:
             closure.both_shut.include(time)
+        elif max(eyes.left_openness, eyes.right_openness) > _WELL_OPEN:
+            closure.winking.include(time)
         if closure.announced or closure.both_shut.length <= self._settings.max_blink_duration:
             return []
         closure.announced = True

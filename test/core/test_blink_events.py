@@ -54,6 +54,7 @@ def test_one_closed_eye_is_a_wink(rate, shut_for):
 def test_a_partial_blink_counts_and_a_look_down_does_not():
     assert len(events_of(lambda time: eyes(lids(1, 0.05, depth=0.3)(time)))) == 1
     assert events_of(lambda time: eyes(lids(1, 1.0, depth=0.3)(time))) == []
+    assert events_of(lambda time: eyes(lids(1, 1, 0.1)(time), lids(1, 1, 0.3)(time))) == []
 
 
 def test_openness_that_flickers_with_noise_gives_no_blinks():

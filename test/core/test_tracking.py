@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -80,10 +79,10 @@ def test_a_fit_that_the_detector_never_confirms_gets_no_id():
 
 @pytest.fixture(scope="module", params=["demo", "grid", "zju"])
 def heads(request):
-    if request.param == "demo":  # the clip has one person, so the other is her mirror image in grey
+    if request.param == "demo":  # with one person in the clip, the other is her, lit from one side
         head = cut_out_head(fetch(DEMO_CLIP), first_frame=240)
-        greys = (cv2.cvtColor(image[:, ::-1], cv2.COLOR_BGR2GRAY) for image in head)
-        return head, [cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR) for grey in greys]
+        light = np.geomspace(0.3, 1.6, head[0].shape[1])[:, None]
+        return head, [np.clip(image[:, ::-1] * light, 0, 255).astype(np.uint8) for image in head]
     pattern = {"grid": "demo/grid_s*.mp4", "zju": "blink/zju/val/*FNN.mp4"}[request.param]
     return tuple(map(cut_out_head, sorted(request.getfixturevalue("data").glob(pattern))[:2]))
 
