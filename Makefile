@@ -10,6 +10,8 @@ run: setup
 	$(ACTIVATE) rtbene fetch-models $(filter --demo,$(INPUT))
 	$(ACTIVATE) scripts/isolated rtbene run $(INPUT) --video build/annotated.mp4
 
+# ROS brings pytest plugins that break newer versions of pytest, and none is needed.
+test: export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 test: setup
 	$(ACTIVATE) python -m pip install --quiet --requirement requirements/test.txt
 	$(ACTIVATE) rtbene fetch-models --demo
