@@ -6,21 +6,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rtbene_ros.geometry.directions import from_angles, to_angles
+
 Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.intp]
 
 
 def direction(right_deg: float, up_deg: float) -> Floats:
     """Return the unit vector that far from a look into the lens, (0, 0, -1)."""
-    right, up = math.radians(right_deg), math.radians(up_deg)
-    level = math.cos(up)
-    return np.array([level * math.sin(right), -math.sin(up), -level * math.cos(right)])
+    return from_angles(np.radians([up_deg, -right_deg]))
 
 
 def angles_deg(forward: Floats) -> tuple[float, float]:
     """Return the arguments of `direction` that give this vector."""
-    x, y, z = forward
-    return math.degrees(math.atan2(x, -z)), math.degrees(math.atan2(-y, math.hypot(x, z)))
+    up, left = np.degrees(to_angles(forward)).tolist()
+    return -left, up
 
 
 def facing(forward: Floats) -> Floats:
