@@ -2,7 +2,7 @@
 <launch>
   <arg name="image" default="image_raw" description="The camera's image topic"/>
   <arg name="camera_info" default="camera_info" description="Its calibration topic"/>
-  <arg name="namespace" default="/" description="Give each camera its own"/>
+  <arg name="namespace" default="" description="Give each camera its own"/>
   <arg name="config" default="$(find-pkg-share rtbene_ros)/config/rtbene.yaml" description="Parameter file"/>
   <arg name="composed" default="true" description="One process for all nodes, or one for each"/>
 
