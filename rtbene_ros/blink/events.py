@@ -46,7 +46,7 @@ class _Period:
 class _Closure:
     start: float  # when the lids began to move
     before: float  # the openness until then
-    one_shut: _Period = field(default_factory=_Period)  # at least one eye
+    shut_at: float = 0.0  # the last time that either eye was
     both_shut: _Period = field(default_factory=_Period)
     winking: _Period = field(default_factory=_Period)  # one shut, and the other well open
     both_dipped: bool = False
@@ -121,7 +121,7 @@ class EventDetector:
         return _Closure(start, before)
 
     def _hold(self, closure: _Closure, time: float, eyes: Eyes) -> list[BlinkEvent]:
-        closure.one_shut.include(time)
+        closure.shut_at = time
         if eyes.closed:
             closure.both_shut.include(time)
         elif max(eyes.left_openness, eyes.right_openness) > _WELL_OPEN:
@@ -135,7 +135,7 @@ class EventDetector:
         """No eye is shut on this frame, so the closure may be over."""
         if closure.kind:
             parted = openness >= _PARTED * closure.before
-            waited = time - closure.one_shut.last >= _PARTING_TIME
+            waited = time - closure.shut_at >= _PARTING_TIME
             return self._event(closure.kind, closure, time) if parted or waited else []
         if time - closure.start > _MAX_PARTIAL:
             return self._event(None, closure, time)

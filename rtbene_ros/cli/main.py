@@ -1,4 +1,4 @@
-"""Parses the command line. Each command imports what it needs only when it runs."""
+"""Parses the command line. ROS and torch are imported only by the commands that need them."""
 
 import argparse
 import signal

@@ -4,6 +4,7 @@ import math
 
 import cv2
 import numpy as np
+from scipy.special import expit
 
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.geometry.boxes import overlap
@@ -68,7 +69,7 @@ class FaceDetector:
         rgb = cv2.cvtColor(square, cv2.COLOR_BGR2RGB).astype(np.float32) / 127.5 - 1
         offsets, logits = self._network(rgb[None])
 
-        scores = 1 / (1 + np.exp(-np.clip(logits.ravel(), -50, 50)))
+        scores = expit(logits.ravel())
         found = scores >= self._settings.min_score
         offsets, anchors = offsets[0, found], _ANCHORS[found]
         middle, half = offsets[:, :2], offsets[:, 2:4] / 2

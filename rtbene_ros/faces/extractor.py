@@ -61,8 +61,9 @@ class LandmarkExtractor:
     def _follow(self, image: Image, track: Track, time: float) -> Mesh | None:
         region = track.predict(time)
         if track.visible:
-            wider = replace(track.mesh.region, size=region.size * _WIDER)
-            return self._mesh.settle(image, region) or self._mesh.settle(image, wider)
+            return self._mesh.settle(image, region) or self._mesh.settle(
+                image, replace(track.mesh.region, size=region.size * _WIDER)
+            )
         mesh = self._mesh.settle(image, region) if time - track.seen_at < _RETRY_TIME else None
         return mesh if mesh and mesh.presence > _SURE else None
 
@@ -75,8 +76,7 @@ class LandmarkExtractor:
     def _camera_for(self, image: Image, camera: Camera | None) -> Camera:
         height, width = image.shape[:2]
         if camera:
-            same_size = (camera.width, camera.height) == (width, height)
-            return camera if same_size else camera.resized(width, height)
+            return camera.resized(width, height)
         if not self._warned:
             self._warned = True
             _log.warning(

@@ -105,9 +105,8 @@ class FaceMesh:
         if not presence.item() > 0:
             return None
 
-        local = np.subtract(
-            coordinates.reshape(-1, 3).T, 0.5, order="C"
-        )  # the network puts pixel centres at halves
+        # The network puts pixel centres at halves.
+        local = np.subtract(coordinates.reshape(-1, 3).T, 0.5, order="C")
         flat = turn @ local[:2] + warp[:, 2:]
         low, high = local[:2].min(axis=1), local[:2].max(axis=1)
         across, down = flat[:, 263] - flat[:, 33]

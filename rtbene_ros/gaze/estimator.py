@@ -4,7 +4,7 @@ import numpy as np
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.geometry.directions import from_angles, unit
-from rtbene_ros.geometry.patches import LEFT, RIGHT, SIDES, EyePatch
+from rtbene_ros.geometry.patches import EyePatch
 from rtbene_ros.results import Eyes, Face, Gaze
 from rtbene_ros.runtime.eye_model import EyeModel
 from rtbene_ros.settings import GazeSettings, RuntimeSettings
@@ -18,9 +18,9 @@ class GazeEstimator:
         """None while the eyes are closed or unseen. Without `eyes`, both are taken to be open."""
         if eyes and eyes.closed is not False:
             return None
-        states = {LEFT: eyes.left_closed, RIGHT: eyes.right_closed} if eyes else {}
-        patches = self.model.cut(face)
-        usable = [patches[side] for side in SIDES if states.get(side, False) is False]
+        states = (eyes.left_closed, eyes.right_closed) if eyes else (False, False)
+        pairs = zip(self.model.cut(face), states, strict=True)
+        usable = [patch for patch, closed in pairs if closed is False]
         directions, errors = self.read_patches(usable)
         weights = errors**-2 / (errors**-2).sum()
         # The two eyes' errors are mostly shared, so a second eye does not shrink the uncertainty.

@@ -79,6 +79,8 @@ class Camera:
         Pixels keep their shape. Where the aspect ratio differs, the picture is taken to span the
         same width and to be cut evenly at the top and bottom, as a webcam's 16:9 modes are.
         """
+        if (width, height) == (self.width, self.height):
+            return self
         scale = width / self.width
         cx = (self.cx - (self.width - 1) / 2) * scale + (width - 1) / 2
         cy = (self.cy - (self.height - 1) / 2) * scale + (height - 1) / 2

@@ -73,10 +73,8 @@ class BaseNode(Node):
     def time_of(self, header: Header) -> float:
         """An image's time in seconds. If its camera stamps nothing, the time of arrival."""
         stamped = header.stamp.sec + header.stamp.nanosec * 1e-9
-        unstamped, self._last_stamp = (
-            stamped == self._last_stamp == 0,
-            stamped,
-        )  # one zero is a start
+        unstamped = stamped == self._last_stamp == 0  # a single zero is a clock's start
+        self._last_stamp = stamped
         return self.get_clock().now().nanoseconds * 1e-9 if unstamped else stamped
 
 

@@ -11,9 +11,9 @@ from std_msgs.msg import Header
 from rtbene_ros.arrays import Image
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.nodes.images import to_bgr
+from rtbene_ros.settings import CameraSettings
 
 Listener = Callable[[Header, Image], None]
-DEFAULT_FRAME = "camera_optical_frame"  # for images that name none
 
 
 class ImageInput:
@@ -48,6 +48,6 @@ class ImageInput:
         except RtbeneError as error:
             self._node.get_logger().error(f"skipping an image: {error}", throttle_duration_sec=10)
             return
-        message.header.frame_id = message.header.frame_id or DEFAULT_FRAME
+        message.header.frame_id = message.header.frame_id or CameraSettings.frame_id
         for listener in self.listeners:
             listener(message.header, image)
