@@ -7,7 +7,7 @@ foreach(package ament_cmake ament_cmake_python rosidl_default_generators ${messa
 endforeach()
 include(cmake/wheel_includes.cmake)
 
-file(GLOB messages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} msg/*.msg)
+file(GLOB messages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} msg/*.msg srv/*.srv)
 rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES ${message_dependencies})
 ament_export_dependencies(rosidl_default_runtime)
 
@@ -31,7 +31,8 @@ function(install_executable name arguments destination)
   install(PROGRAMS ${PROJECT_BINARY_DIR}/executables/${name} DESTINATION ${destination})
 endfunction()
 
-foreach(node camera face_detector landmark_extractor blink_estimator gaze_estimator visualiser perception)
+foreach(node camera face_detector landmark_extractor blink_estimator gaze_estimator
+    attention_estimator hri_publisher visualiser perception)
   install_executable(${node} "rtbene_ros.nodes ${node}" lib/${PROJECT_NAME})
 endforeach()
 install_executable(rtbene rtbene_ros bin)

@@ -20,7 +20,7 @@ test: setup
 setup: $(READY)
 
 $(READY): CMakeLists.txt package.xml pyproject.toml requirements/ros-wheels.txt \
-		$(wildcard cmake/* msg/* scripts/*)
+		$(wildcard cmake/* msg/* srv/* scripts/* test/standins/*/msg/*)
 	rm -f build/ready-*
 	scripts/setup
 	touch $@

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from peers import MediaPipe
 
 from rtbene_ros import Pipeline
 from rtbene_ros.arrays import Image
+from rtbene_ros.evaluation.peers import MediaPipe
 from rtbene_ros.media.reading import Source
 from rtbene_ros.media.writing import video_writer
 from rtbene_ros.runtime.downloads import DEMO_CLIP, fetch

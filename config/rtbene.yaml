@@ -1,23 +1,30 @@
 # Every parameter, at its default. Copy this file, and launch with config:=your_copy.yaml
+# All can be changed while running, but for those marked as read at start.
 /**:
   ros__parameters:
     # --- the four estimating nodes ---
-    # Where the networks run. auto takes a GPU if torch finds one. (auto, cpu, cuda)
+    # Where the networks run. auto takes a GPU if torch finds one. (auto, cpu, cuda; read at start)
     device: "auto"
-    # What runs the networks. auto is LiteRT on a CPU and torch on a GPU. (auto, torch)
+    # What runs the networks. auto is LiteRT on a CPU and torch on a GPU. (auto, torch; read at
+    # start)
     engine: "auto"
-    # CPU threads for each network. (1 to 64)
+    # CPU threads for each network. (1 to 64; read at start)
     threads: 1
-    # Folder of the downloaded face models. Empty: $RTBENE_MODELS, or the user's cache.
+    # Folder of the downloaded face models. Empty: $RTBENE_MODELS, or the user's cache. (read at
+    # start)
     model_folder: ""
+
+    # --- the nodes that read images ---
+    # Replaces the images' frame id, where that is no optical frame. Empty: keep it.
+    optical_frame: ""
 
     # --- face_detector ---
     # Searches for new faces per second of image time. (0.1 to 120)
     detection_rate: 4.0
     # Least detector score of a proposal. (0.05 to 1)
     min_score: 0.45
-    # Narrowest face to search for, in pixels. Larger values search large images faster. (20 to
-    # 2000)
+    # Narrowest face to search for, in pixels. Larger values search large images faster.
+    # (20 to 2000)
     min_face_width: 50
 
     # --- landmark_extractor ---
@@ -31,7 +38,7 @@
     max_subjects: 32
 
     # --- blink_estimator ---
-    # File from `rtbene train blink`. Empty: the shipped network.
+    # File from `rtbene train blink`. Empty: the shipped network. (read at start)
     blink_model: ""
     # Probability above which an eye counts as closed. (0.01 to 0.99)
     closed_threshold: 0.5
@@ -39,25 +46,44 @@
     max_blink_duration: 0.7
 
     # --- gaze_estimator ---
-    # File from `rtbene train gaze`. Empty: the shipped network.
+    # File from `rtbene train gaze` or `rt-gene`, or a folder of them as an ensemble. Empty: the
+    # shipped network. (read at start)
     gaze_model: ""
+    # Seconds over which a fixation is averaged. 0: none. (0 to 5)
+    smoothing: 0.25
+    # Profile of everybody who has none bound. Empty: none.
+    profile: ""
+    # Folder of the profiles. Empty: ~/.local/share/rtbene_ros/profiles. (read at start)
+    profile_folder: ""
+    # A TF frame that stands still, for a camera that moves. Empty: the camera is fixed.
+    fixed_frame: ""
+
+    # --- attention_estimator ---
+    # Size of the objects that people may look at, in metres. (0 to 5)
+    target_radius: 0.1
+    # TF frames that people may look at, separated by commas.
+    targets: ""
+
+    # --- hri_publisher ---
+    # Where the REP-155 topics go. /humans keeps them out of a namespace. (read at start)
+    hri_namespace: "humans"
 
     # --- camera ---
-    # A webcam's device or number, or a video file.
+    # A webcam's device or number, or a video file. (read at start)
     source: "/dev/video0"
-    # The camera's calibration, as a ROS camera_info YAML file.
+    # The camera's calibration, as a ROS camera_info YAML file. (read at start)
     calibration: ""
-    # The camera's optical frame.
-    frame_id: "camera_optical_frame"
-    # Image width to ask of a webcam, in pixels. (64 to 8192)
+    # The camera's optical frame. Empty: camera_optical_frame, after the namespace.
+    frame_id: ""
+    # Image width to ask of a webcam, in pixels. (64 to 8192; read at start)
     width: 640
-    # Image height to ask of a webcam, in pixels. (64 to 8192)
+    # Image height to ask of a webcam, in pixels. (64 to 8192; read at start)
     height: 480
     # Most seconds of a video file played each second. 0: no limit. (0 to 100)
     speed: 1.0
 
     # --- visualiser ---
-    # An .mp4 file to record the annotated image to. Empty: none.
+    # An .mp4 file to record the annotated image to. Empty: none. (read at start)
     video: ""
     # Length of the gaze markers, in metres. (0.01 to 10)
     ray_length: 0.4

@@ -10,5 +10,6 @@ float32[70] landmarks_y
 # The frame face_<id> in the camera's optical frame, in metres. It lies between the eyes, with x out
 # of the face, y to the subject's left and z toward the crown.
 geometry_msgs/Pose head
+float64 head_size 1.0  # As a multiple of an average adult's: from depth, or the eye distance.
 
 EyeCrop eyes

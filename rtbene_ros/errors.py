@@ -1,5 +1,6 @@
 """The error that users are meant to read, and how a program reports it."""
 
+import importlib.util
 import logging
 import os
 import sys
@@ -12,8 +13,23 @@ class RtbeneError(Exception):
     """A fault that the user can mend. Its text is one line that names the cause."""
 
 
+def require_extra(extra: str, *modules: str) -> None:
+    for module in modules:
+        if not importlib.util.find_spec(module):
+            raise RtbeneError(f"this needs {module}; install rtbene_ros with its `{extra}` extra")
+
+
 def report(error: RtbeneError | OSError) -> None:
     print(f"rtbene: error: {error}", file=sys.stderr)
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Say which file could not be read."""
+    try:
+        yield
+    except RtbeneError as error:
+        raise RtbeneError(f"cannot read {source}: {error}") from error
 
 
 @contextmanager

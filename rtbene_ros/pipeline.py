@@ -1,26 +1,32 @@
-"""The four stages in a row: image in, results out."""
+"""The stages in a row: image in, results out."""
 
-import math
 import time as clock
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
-from rtbene_ros.arrays import Image
+from rtbene_ros.arrays import Array, Image
 from rtbene_ros.blink.estimator import BlinkEstimator
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.faces.detector import FaceDetector
 from rtbene_ros.faces.extractor import LandmarkExtractor
+from rtbene_ros.gaze.attention import AttentionEstimator
+from rtbene_ros.gaze.calibration import Profile, Sample, fit_profile
 from rtbene_ros.gaze.estimator import GazeEstimator
+from rtbene_ros.gaze.profiles import check_eye_distance
 from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.media.reading import Frame, Source
+from rtbene_ros.media.encodings import check_size, depth_in_metres
+from rtbene_ros.media.reading import Frame
+from rtbene_ros.media.sources import open_source
 from rtbene_ros.results import Result, Subject
 from rtbene_ros.settings import (
     PIPELINE_SETTINGS,
+    AttentionSettings,
     BlinkSettings,
     DetectorSettings,
     GazeSettings,
@@ -47,37 +53,98 @@ class Pipeline:
         self._gaze = GazeEstimator(GazeSettings.among(settings), runtime)
         self._detector = FaceDetector(DetectorSettings.among(settings), runtime)
         self._landmarks = LandmarkExtractor(LandmarkSettings.among(settings), runtime)
+        self._landmarks.eye_distances = self._gaze.profiles.eye_distances
+        self._attention = AttentionEstimator(AttentionSettings.among(settings))
 
     def reset(self) -> None:
         """Forget everybody, before an unrelated video or picture. Going back in time does too."""
         self._detector.reset()
         self._landmarks.reset()
         self._blink.reset()
+        self._gaze.reset()
+        self._attention.reset()
 
-    def process(self, image: Image, time: float | None = None) -> Result:
-        """Take an 8-bit BGR, BGRA or grey image and its time in seconds (default: now)."""
-        image = _as_bgr(image)
-        time = clock.monotonic() if time is None else float(time)
-        if not math.isfinite(time):
-            raise RtbeneError(f"the image's time is {time}")
+    def process(
+        self,
+        image: Image,
+        time: float | None = None,
+        *,
+        depth: Image | None = None,
+        camera_rotation: ArrayLike | None = None,
+        targets: Mapping[str, ArrayLike] | None = None,
+    ) -> Result:
+        """Take an 8-bit BGR, BGRA or grey image and its time in seconds (default: now).
+
+        `depth` is aligned with it, in metres or as 16-bit millimetres. `camera_rotation` is the
+        3 x 3 matrix from a moving camera's optical frame to a frame that stands still. `targets`
+        names places in the optical frame that people may look at.
+        """
+        return self._process(
+            _as_bgr(image),
+            float(_numbers("time", clock.monotonic() if time is None else time, ())),
+            self.camera,
+            None if depth is None else depth_in_metres(depth),
+            None if camera_rotation is None else _rotation(camera_rotation),
+            {name: _numbers(name, place, (3,)) for name, place in (targets or {}).items()},
+        )
+
+    def _process(
+        self,
+        image: Image,
+        time: float,
+        camera: Camera | None,
+        depth: Image | None = None,
+        rotation: Array | None = None,
+        targets: Mapping[str, Array] | None = None,
+    ) -> Result:
         proposals = self._detector.process(image, time)
-        faces = self._landmarks.process(image, time, proposals, self.camera)
+        faces = self._landmarks.process(image, time, proposals, camera, depth)
         readings, events = self._blink.process(faces, time)
-        subjects = [
-            Subject.of(face, reading, self._gaze.process(face, reading.eyes))
-            for face, reading in zip(faces, readings, strict=True)
+        gazes = self._gaze.process(faces, [reading.eyes for reading in readings], time, rotation)
+        people = [
+            (face.id, face.head.position, gaze) for face, gaze in zip(faces, gazes, strict=True)
         ]
-        return Result(time, subjects, events)
+        attention = self._attention.process(people, time, targets or {})
+        return Result(time, list(map(Subject.of, faces, readings, gazes, attention)), events)
 
-    def process_file(self, path: str | Path) -> Iterator[tuple[Frame, Result]]:
-        """Each frame of a video or picture, from a fresh start. Its end also ends any closure."""
+    def calibrate(
+        self,
+        name: str,
+        looks: Iterable[tuple[Subject, ArrayLike]],
+        eye_distance: float | None = None,
+    ) -> Profile:
+        """Fit, save and bind a profile, from one person's frames and where they looked on each.
+
+        The points are metres in the optical frame, so the lens is (0, 0, 0).
+        """
+        check_eye_distance(eye_distance)
+        looks = list(looks)
+        samples = (
+            Sample(subject.gaze.measured, subject.head, _numbers("a target", point, (3,)))
+            for subject, point in looks
+            if subject.gaze
+        )
+        profile = fit_profile(samples, eye_distance)
+        self._gaze.profiles.save(name, profile)
+        self.bind_profile(looks[-1][0].id, name)
+        return profile
+
+    def bind_profile(self, subject_id: str, name: str) -> None:
+        """Use a saved profile for this subject. An empty name takes it away."""
+        self._gaze.profiles.bind(subject_id, name)
+
+    def process_file(self, path: str | Path, topic: str = "") -> Iterator[tuple[Frame, Result]]:
+        """Each frame of a video, picture or bag, from a fresh start. Its end ends any closure.
+
+        `topic` chooses among a bag's cameras.
+        """
         self.reset()
         held = None
         try:
-            for frame in Source(Path(path)):
+            for frame in open_source(Path(path), topic):
                 if held:
                     yield held
-                held = frame, self.process(frame.image, frame.time)
+                held = frame, self._process(frame.image, frame.time, self.camera or frame.camera)
         except RtbeneError:  # a damaged video keeps its good frames
             if held:
                 yield held
@@ -87,6 +154,20 @@ class Pipeline:
             yield held
 
 
+def _numbers(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Array:
+    try:
+        return np.asarray_chkfinite(values, float).reshape(shape)
+    except (ValueError, TypeError) as error:
+        raise RtbeneError(f"{name} must be finite and of shape {shape}, not {values!r}") from error
+
+
+def _rotation(values: ArrayLike) -> Array:
+    matrix = _numbers("camera_rotation", values, (3, 3))
+    if np.abs(matrix @ matrix.T - np.eye(3)).max() > 1e-3:
+        raise RtbeneError("camera_rotation is not a rotation matrix")
+    return matrix
+
+
 def _as_bgr(image: Image) -> Image:
     if not isinstance(image, np.ndarray):
         raise RtbeneError(f"the image must be a NumPy array, not {type(image).__name__}")
@@ -94,6 +175,7 @@ def _as_bgr(image: Image) -> Image:
     shaped = image.ndim >= 2 and image.size and channels in ((), (1,), (3,), (4,))
     if image.dtype != np.uint8 or not shaped:
         raise RtbeneError(f"the image must be 8-bit BGR or grey, not {image.dtype} {image.shape}")
+    check_size(image.shape[1], image.shape[0])
     if channels == (3,):
         return np.ascontiguousarray(image)
     return cv2.cvtColor(image, cv2.COLOR_BGRA2BGR if channels == (4,) else cv2.COLOR_GRAY2BGR)

@@ -4,12 +4,13 @@ Positions are metres in the camera's optical frame (x right, y down, z away), ti
 and left and right are the subject's own.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.geometry.head import HeadPose
-from rtbene_ros.geometry.patches import EyeCrop
+from rtbene_ros.geometry.patches import SIDES, EyeCrop, EyePatch, PatchSpec, cut_patch
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,9 @@ class Face:
     landmarks: Array  # 70 x 2 pixels, in REP-155's order
     head: HeadPose
     crop: EyeCrop
+
+    def patches(self, spec: PatchSpec, sides: Iterable[int] = SIDES) -> list[EyePatch]:
+        return [cut_patch(self.crop, self.head, side, spec) for side in sides]
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,25 @@ class BlinkEvent:
 class Gaze:
     origin: Array  # between the eyes
     direction: Array  # unit vector; (0, 0, -1) looks into the lens from the image's middle
-    uncertainty: float  # radians: the network's own estimate of its mean error
+    uncertainty: float  # radians: the true direction is within this angle 68% of the time
+    measured: Array  # the direction on this frame alone, before the profile and the smoothing
+
+
+class TargetKind(Enum):
+    UNKNOWN = "unknown"  # there has been no gaze for longer than a blink
+    NOTHING = "nothing"  # none of the known targets
+    CAMERA = "camera"  # eye contact
+    PERSON = "person"
+    OBJECT = "object"
+
+
+@dataclass(frozen=True)
+class Attention:
+    kind: TargetKind
+    target: str  # the person's id or the object's name; otherwise empty
+    probability: float
+    duration: float  # since the look began; blinks do not end it
+    mutual: bool = False  # whether the person who is looked at looks back
 
 
 @dataclass(frozen=True)
@@ -100,11 +122,23 @@ class Subject:
     head: HeadPose
     eyes: Eyes
     statistics: BlinkStatistics
-    gaze: Gaze | None  # None while the eyes are closed or cannot be seen
+    gaze: Gaze | None  # None while the eyes are closed, closing, opening or unseen
+    attention: Attention | None = None  # `Pipeline` always gives it
 
     @classmethod
-    def of(cls, face: Face, blink: BlinkReading, gaze: Gaze | None) -> "Subject":
-        return cls(face.id, face.box, face.landmarks, face.head, blink.eyes, blink.statistics, gaze)
+    def of(
+        cls, face: Face, blink: BlinkReading, gaze: Gaze | None, attention: Attention | None = None
+    ) -> "Subject":
+        return cls(
+            face.id,
+            face.box,
+            face.landmarks,
+            face.head,
+            blink.eyes,
+            blink.statistics,
+            gaze,
+            attention,
+        )
 
 
 @dataclass(frozen=True)

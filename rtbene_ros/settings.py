@@ -10,6 +10,7 @@ from rtbene_ros.errors import RtbeneError
 
 # Users write 60 for 60.0, 0 for the camera "0", and a Path for a file name.
 _ACCEPTED: dict[type, Any] = {float: Real, int: Integral, str: (str, Path, int), bool: bool}
+EYE_DISTANCES = 0.04, 0.08  # metres
 Group = TypeVar("Group", bound="Settings")
 
 
@@ -19,9 +20,14 @@ def setting(
     *,
     within: tuple[float, float] | None = None,
     one_of: tuple[str, ...] | None = None,
+    live: bool = True,
 ) -> Any:
-    """A dataclass field with a description and an inclusive range or a list of choices."""
-    return field(default=default, metadata={"doc": doc, "within": within, "one_of": one_of})
+    """A dataclass field with a description and an inclusive range or a list of choices.
+
+    One that is `live` can be changed on a running node.
+    """
+    about = {"doc": doc, "within": within, "one_of": one_of, "live": live}
+    return field(default=default, metadata=about)
 
 
 @dataclass(frozen=True)
@@ -53,15 +59,19 @@ class RuntimeSettings(Settings):
         "auto",
         "Where the networks run. auto takes a GPU if torch finds one.",
         one_of=("auto", "cpu", "cuda"),
+        live=False,
     )
     engine: str = setting(
         "auto",
         "What runs the networks. auto is LiteRT on a CPU and torch on a GPU.",
         one_of=("auto", "torch"),
+        live=False,
     )
-    threads: int = setting(1, "CPU threads for each network.", within=(1, 64))
+    threads: int = setting(1, "CPU threads for each network.", within=(1, 64), live=False)
     model_folder: str = setting(
-        "", "Folder of the downloaded face models. Empty: $RTBENE_MODELS, or the user's cache."
+        "",
+        "Folder of the downloaded face models. Empty: $RTBENE_MODELS, or the user's cache.",
+        live=False,
     )
 
 
@@ -86,7 +96,7 @@ class LandmarkSettings(Settings):
         within=(5.0, 160.0),
     )
     eye_distance: float = setting(
-        0.063, "Distance between the pupils, in metres. Sets the scale.", within=(0.04, 0.08)
+        0.063, "Distance between the pupils, in metres. Sets the scale.", within=EYE_DISTANCES
     )
     memory: float = setting(
         3.0, "Seconds for which a hidden face can get its id back.", within=(0.0, 30.0)
@@ -96,7 +106,9 @@ class LandmarkSettings(Settings):
 
 @dataclass(frozen=True)
 class BlinkSettings(Settings):
-    blink_model: str = setting("", "File from `rtbene train blink`. Empty: the shipped network.")
+    blink_model: str = setting(
+        "", "File from `rtbene train blink`. Empty: the shipped network.", live=False
+    )
     closed_threshold: float = setting(
         0.5, "Probability above which an eye counts as closed.", within=(0.01, 0.99)
     )
@@ -107,7 +119,26 @@ class BlinkSettings(Settings):
 
 @dataclass(frozen=True)
 class GazeSettings(Settings):
-    gaze_model: str = setting("", "File from `rtbene train gaze`. Empty: the shipped network.")
+    gaze_model: str = setting(
+        "",
+        "File from `rtbene train gaze` or `rt-gene`, or a folder of them as an ensemble. "
+        "Empty: the shipped network.",
+        live=False,
+    )
+    smoothing: float = setting(
+        0.25, "Seconds over which a fixation is averaged. 0: none.", within=(0.0, 5.0)
+    )
+    profile: str = setting("", "Profile of everybody who has none bound. Empty: none.")
+    profile_folder: str = setting(
+        "", "Folder of the profiles. Empty: ~/.local/share/rtbene_ros/profiles.", live=False
+    )
+
+
+@dataclass(frozen=True)
+class AttentionSettings(Settings):
+    target_radius: float = setting(
+        0.1, "Size of the objects that people may look at, in metres.", within=(0.0, 5.0)
+    )
 
 
 PIPELINE_SETTINGS = (
@@ -116,16 +147,53 @@ PIPELINE_SETTINGS = (
     LandmarkSettings,
     BlinkSettings,
     GazeSettings,
+    AttentionSettings,
 )
 
 
 @dataclass(frozen=True)
+class InputSettings(Settings):
+    optical_frame: str = setting(
+        "", "Replaces the images' frame id, where that is no optical frame. Empty: keep it."
+    )
+
+
+@dataclass(frozen=True)
+class MountSettings(Settings):
+    fixed_frame: str = setting(
+        "", "A TF frame that stands still, for a camera that moves. Empty: the camera is fixed."
+    )
+
+
+@dataclass(frozen=True)
+class TargetSettings(Settings):
+    targets: str = setting("", "TF frames that people may look at, separated by commas.")
+
+
+@dataclass(frozen=True)
+class HriSettings(Settings):
+    hri_namespace: str = setting(
+        "humans", "Where the REP-155 topics go. /humans keeps them out of a namespace.", live=False
+    )
+
+
+@dataclass(frozen=True)
 class CameraSettings(Settings):
-    source: str = setting("/dev/video0", "A webcam's device or number, or a video file.")
-    calibration: str = setting("", "The camera's calibration, as a ROS camera_info YAML file.")
-    frame_id: str = setting("camera_optical_frame", "The camera's optical frame.")
-    width: int = setting(640, "Image width to ask of a webcam, in pixels.", within=(64, 8192))
-    height: int = setting(480, "Image height to ask of a webcam, in pixels.", within=(64, 8192))
+    source: str = setting(
+        "/dev/video0", "A webcam's device or number, or a video file.", live=False
+    )
+    calibration: str = setting(
+        "", "The camera's calibration, as a ROS camera_info YAML file.", live=False
+    )
+    frame_id: str = setting(
+        "", "The camera's optical frame. Empty: camera_optical_frame, after the namespace."
+    )
+    width: int = setting(
+        640, "Image width to ask of a webcam, in pixels.", within=(64, 8192), live=False
+    )
+    height: int = setting(
+        480, "Image height to ask of a webcam, in pixels.", within=(64, 8192), live=False
+    )
     speed: float = setting(
         1.0, "Most seconds of a video file played each second. 0: no limit.", within=(0.0, 100.0)
     )
@@ -133,5 +201,17 @@ class CameraSettings(Settings):
 
 @dataclass(frozen=True)
 class VisualiserSettings(Settings):
-    video: str = setting("", "An .mp4 file to record the annotated image to. Empty: none.")
+    video: str = setting(
+        "", "An .mp4 file to record the annotated image to. Empty: none.", live=False
+    )
     ray_length: float = setting(0.4, "Length of the gaze markers, in metres.", within=(0.01, 10.0))
+
+
+NODE_SETTINGS = (
+    InputSettings,
+    MountSettings,
+    TargetSettings,
+    HriSettings,
+    CameraSettings,
+    VisualiserSettings,
+)

@@ -2,23 +2,23 @@
 
 import math
 
+import numpy as np
 from scipy.special import expit
 
 from rtbene_ros.blink.events import EventDetector
 from rtbene_ros.blink.statistics import WINDOW, StatisticsWindow
-from rtbene_ros.geometry.patches import LEFT, RIGHT, SIDES, EyePatch
+from rtbene_ros.geometry.patches import LEFT, RIGHT, SIDES
 from rtbene_ros.results import BlinkEvent, BlinkReading, Eyes, Face
 from rtbene_ros.runtime.eye_model import EyeModel
 from rtbene_ros.settings import BlinkSettings, RuntimeSettings
 
-# Head yaw in an eye's own patch is negative as that eye turns away behind the nose.
-_HIDDEN_YAW, _SEEN_YAW = math.radians(-55), math.radians(-30)
 _MIN_VISIBILITY = 0.3
+_PARTNERS = np.array([RIGHT, LEFT])
 
 
 class BlinkEstimator:
     def __init__(self, settings: BlinkSettings, runtime: RuntimeSettings) -> None:
-        self._settings = settings
+        self.settings = settings
         self._model = EyeModel("blink", settings.blink_model, runtime)
         self.reset()
 
@@ -35,10 +35,11 @@ class BlinkEstimator:
         self._time = time
         eyes = {face.id: self.read_eyes(face) for face in faces}
         for name in eyes.keys() - self._histories.keys():
-            self._histories[name] = EventDetector(name, self._settings), StatisticsWindow(time)
+            self._histories[name] = EventDetector(name, self.settings), StatisticsWindow(time)
 
         events = []
         for name, (detector, window) in list(self._histories.items()):
+            detector.settings = self.settings
             new = detector.update(time, eyes.get(name))
             window.update(time, eyes.get(name), new)
             events += new
@@ -53,15 +54,12 @@ class BlinkEstimator:
 
     def read_eyes(self, face: Face) -> Eyes:
         """What this one frame shows."""
-        patches = self._model.cut(face)
-        closed, hidden, openness = expit(self._model(patches).T).tolist()
-        visibility = [(1 - hidden[side]) * _in_view(face, side, patches[side]) for side in SIDES]
-        return fuse(closed, openness, visibility, self._settings.closed_threshold)
-
-
-def _in_view(face: Face, side: int, patch: EyePatch) -> float:
-    facing = (float(patch.head_angles[1]) - _HIDDEN_YAW) / (_SEEN_YAW - _HIDDEN_YAW)
-    return min(max(facing, 0.0), 1.0) if face.crop.shows(side) else 0.0
+        logits, patches = self._model.read(face.patches, _PARTNERS)
+        closed, hidden, openness = expit(logits.T).tolist()
+        visibility = [
+            (1 - hidden[side]) * patches[side].in_view * face.crop.shows(side) for side in SIDES
+        ]
+        return fuse(closed, openness, visibility, self.settings.closed_threshold)
 
 
 def fuse(

@@ -65,7 +65,7 @@ class _Closure:
 class EventDetector:
     def __init__(self, subject: str, settings: BlinkSettings) -> None:
         self._subject = subject
-        self._settings = settings
+        self.settings = settings
         self._recent: deque[tuple[float, float]] = deque()  # time and openness of open eyes
         self._closure: _Closure | None = None
         self._changes: deque[float] = deque(maxlen=31)
@@ -90,7 +90,7 @@ class EventDetector:
             (eyes.right_closed, eyes.right, eyes.right_openness),
         ]
         seen = [(chance, openness) for state, chance, openness in sides if state is not None]
-        threshold = self._settings.closed_threshold * (_HYSTERESIS if self._shut else 1)
+        threshold = self.settings.closed_threshold * (_HYSTERESIS if self._shut else 1)
         self._shut = any(chance > threshold for chance, _ in seen)
 
         self._closure = closure = self._closure or self._begin(time, eyes.openness)
@@ -126,7 +126,7 @@ class EventDetector:
             closure.both_shut.include(time)
         elif max(eyes.left_openness, eyes.right_openness) > _WELL_OPEN:
             closure.winking.include(time)
-        if closure.announced or closure.both_shut.length <= self._settings.max_blink_duration:
+        if closure.announced or closure.both_shut.length <= self.settings.max_blink_duration:
             return []
         closure.announced = True
         return [BlinkEvent(self._subject, EventKind.LONG_CLOSURE, closure.start, time, True)]

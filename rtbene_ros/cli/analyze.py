@@ -12,8 +12,9 @@ from rtbene_ros.cli.options import Commands, add_command, add_settings, refuse_o
 from rtbene_ros.errors import RtbeneError, report
 from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.media.drawing import annotate
-from rtbene_ros.media.reading import IMAGE_SUFFIXES, VIDEO_SUFFIXES, Frame, Source, list_files
+from rtbene_ros.media.reading import BAG_SUFFIXES, IMAGE_SUFFIXES, VIDEO_SUFFIXES, Frame, list_files
 from rtbene_ros.media.records import to_json
+from rtbene_ros.media.sources import open_source
 from rtbene_ros.media.writing import video_writer
 from rtbene_ros.pipeline import Pipeline
 from rtbene_ros.results import Result
@@ -27,15 +28,16 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--output", required=True, type=Path, metavar="FILE.jsonl")
     parser.add_argument("--video", type=Path, metavar="OUT.mp4", help="draw the results")
     parser.add_argument("--calibration", type=Path, metavar="FILE.yaml", help="as ROS writes it")
+    parser.add_argument("--topic", default="", help="the camera to read, in a bag with several")
     add_settings(parser, PIPELINE_SETTINGS)
 
 
 def analyze(arguments: argparse.Namespace) -> int:
-    """Find blinks and gaze in videos, images and folders of them, without ROS."""
-    inputs = _Inputs(arguments.inputs)
+    """Find blinks and gaze in videos, images, bags and folders of them, without ROS."""
+    inputs = _Inputs(arguments.inputs, arguments.topic)
     calibration = [arguments.calibration] if arguments.calibration else []
     refuse_overwriting([*inputs.files, *calibration], [arguments.output, arguments.video])
-    if arguments.output.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES:
+    if arguments.output.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES | BAG_SUFFIXES:
         raise RtbeneError(f"--output is JSON lines, not {arguments.output}; --video draws results")
     if not inputs.sources:
         return 1
@@ -62,23 +64,24 @@ def analyze(arguments: argparse.Namespace) -> int:
 class _Inputs:
     """The frames of all the inputs. A bad file is named, and costs only what cannot be read."""
 
-    def __init__(self, paths: list[Path]) -> None:
-        self.failed = False
+    def __init__(self, paths: list[Path], topic: str) -> None:
+        self.failed, self._topic = False, topic
         self.files: list[Path] = []
-        self.sources: list[Source] = []
+        self.sources = []
         for path in paths:
             with self._carrying_on():
                 self.files += list_files(path)
         for file in self.files:
             with self._carrying_on():
-                self.sources.append(Source(file))
+                self.sources.append(open_source(file, topic))
         lengths = [source.length or 0 for source in self.sources]
         self.length = sum(lengths) if all(lengths) else None
 
     def through(self, pipeline: Pipeline) -> Iterator[tuple[Path, Frame, Result]]:
         for source in self.sources:
             with self._carrying_on():
-                yield from ((source.path, *pair) for pair in pipeline.process_file(source.path))
+                results = pipeline.process_file(source.path, self._topic)
+                yield from ((source.path, *pair) for pair in results)
 
     @contextmanager
     def _carrying_on(self) -> Iterator[None]:

@@ -2,17 +2,24 @@
 
 import argparse
 import csv
-from itertools import pairwise
+from collections.abc import Iterable
+from itertools import chain, pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rtbene_ros.cli.options import Commands, add_command, add_settings, refuse_overwriting
-from rtbene_ros.errors import RtbeneError
+from rtbene_ros.errors import RtbeneError, require_extra
 from rtbene_ros.gaze.estimator import GazeEstimator
 from rtbene_ros.pipeline import Pipeline
 from rtbene_ros.runtime.files import written_whole
 from rtbene_ros.settings import PIPELINE_SETTINGS, GazeSettings, RuntimeSettings
+
+if TYPE_CHECKING:
+    from rtbene_ros.evaluation.scores import GazeScore
+
+_PEERS = "the folder of the peers' models. Their libraries report usage, so run offline"
 
 
 def add_commands(commands: Commands) -> None:
@@ -24,11 +31,24 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("path", type=Path, metavar="DIR")
     add_settings(parser, PIPELINE_SETTINGS)
 
-    parser = add_command(networks, "gaze", gaze)
-    parser.add_argument("dataset", choices=("columbia-eyes", "mpiigaze-eyes"))
-    parser.add_argument("path", type=Path, metavar="DIR", help="a flat folder, or a zip file")
-    parser.add_argument("--predictions", type=Path, metavar="FILE.csv", help="file,x,y,z of each")
-    add_settings(parser, (RuntimeSettings, GazeSettings))
+    gaze = networks.add_parser("gaze", help="Score a gaze network on the held-out people.")
+    sets = gaze.add_subparsers(metavar="SET", dest="dataset", required=True)
+    for name in ("columbia-eyes", "mpiigaze-eyes", "rt-gene", "mpiigaze"):
+        crops = name.endswith("-eyes")
+        parser = add_command(sets, name, gaze_on_crops if crops else gaze_on_published_set)
+        parser.add_argument("path", type=Path, metavar="DIR")
+        if crops:
+            parser.add_argument("--predictions", type=Path, metavar="FILE.csv", help="file,x,y,z")
+        add_settings(parser, (RuntimeSettings, GazeSettings))
+    parser = add_command(sets, "all", gaze_on_everything)
+    parser.add_argument(
+        "path", type=Path, metavar="DATA", help="holds blink/, gaze/ and eye_model/"
+    )
+    parser.add_argument("--peers", type=Path, metavar="DIR", help=_PEERS)
+    parser.add_argument(
+        "--plot", type=Path, metavar="FILE.png", help="predicted against true angles"
+    )
+    add_settings(parser, PIPELINE_SETTINGS)
 
     parser = add_command(networks, "tracking", tracking)
     parser.add_argument("clips", type=Path, nargs="+", metavar="CLIP", help="one for each person")
@@ -37,9 +57,9 @@ def add_commands(commands: Commands) -> None:
 
 def blink(arguments: argparse.Namespace) -> int:
     """Score the whole pipeline's blinks on the clips of the held-out people."""
+    from rtbene_ros.evaluation.predictions import blinks_in_clip
+    from rtbene_ros.evaluation.scores import score_blinks
     from rtbene_ros.training.datasets import zju
-    from rtbene_ros.training.evaluation import score_blinks
-    from rtbene_ros.training.predictions import blinks_in_clip
 
     clips, pipeline = zju.clips(arguments.path, "val"), Pipeline(**arguments.settings)
     print(score_blinks((clip.blinks, blinks_in_clip(pipeline, clip)) for clip in clips))
@@ -48,7 +68,7 @@ def blink(arguments: argparse.Namespace) -> int:
 
 def tracking(arguments: argparse.Namespace) -> int:
     """Count id switches in scenes composed from each clip and the next."""
-    from rtbene_ros.training.scenes import SCENES, TrackingScore, cut_out_head, play
+    from rtbene_ros.evaluation.scenes import SCENES, TrackingScore, cut_out_head, play
 
     if len(arguments.clips) < 2:
         raise RtbeneError("give the clips of two people or more")
@@ -59,35 +79,82 @@ def tracking(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def gaze(arguments: argparse.Namespace) -> int:
-    """Run the gaze network on every eye crop, and score it on the held-out people."""
+def gaze_on_crops(arguments: argparse.Namespace) -> int:
+    """Single eye crops, in a flat folder or a zip file."""
+    from rtbene_ros.evaluation.gaze_crops import score_crops
     from rtbene_ros.training.datasets.archive import Archive
     from rtbene_ros.training.datasets.crops import columbia_crops, mpiigaze_crops
-    from rtbene_ros.training.evaluation import describe_gaze
-    from rtbene_ros.training.predictions import gaze_of_crops
     from rtbene_ros.training.splits import split_of
 
     name = arguments.dataset.removesuffix("-eyes")
-    refuse_overwriting([arguments.path, arguments.path / "labels.csv"], [arguments.predictions])
-    crops = list(
-        {"columbia": columbia_crops, "mpiigaze": mpiigaze_crops}[name](Archive(arguments.path))
-    )
-    if not crops:
+    refuse_overwriting([arguments.path], [arguments.predictions])
+    read = {"columbia": columbia_crops, "mpiigaze": mpiigaze_crops}[name]
+    if not (crops := list(read(Archive(arguments.path)))):
         raise RtbeneError(f"{arguments.path} holds no eye crops")
-    settings = arguments.settings
-    estimator = GazeEstimator(GazeSettings.among(settings), RuntimeSettings.among(settings))
-    directions = gaze_of_crops(estimator, crops)
+    score = score_crops(_estimator(arguments), crops)
 
     if arguments.predictions:
         with written_whole(arguments.predictions) as part, part.open("w", newline="") as file:
-            table = (
-                [crop.file, *row] for crop, row in zip(crops, directions.round(6), strict=True)
-            )
+            rows = zip(crops, score.predicted.round(6), strict=True)
+            table = ([crop.file, *direction] for crop, direction in rows)
             csv.writer(file).writerows([("file", "x", "y", "z"), *table])
-    rows = [row for row, crop in enumerate(crops) if split_of(name, crop.person) == "val"]
-    if rows:
-        truth = np.array([crops[row].gaze for row in rows])
-        print(describe_gaze(directions[rows], truth, [crops[row].person for row in rows]))
-    else:
-        print("no score: all of these people are in the training split")
+    held_out = np.array([split_of(name, crop.person) == "val" for crop in crops])
+    print(score[held_out] if held_out.any() else "no score: these people are all trained on")
     return 0
+
+
+def gaze_on_published_set(arguments: argparse.Namespace) -> int:
+    """The set of this name, as its authors publish it."""
+    from rtbene_ros.evaluation.gaze_crops import score_eyes
+    from rtbene_ros.training.datasets.catalogue import Catalogue
+
+    name = arguments.dataset.replace("-", "_")
+    print(score_eyes(_estimator(arguments), Catalogue(**{name: arguments.path}).load(name, "val")))
+    return 0
+
+
+def gaze_on_everything(arguments: argparse.Namespace) -> int:
+    """Every gaze and head pose figure of the docs."""
+    require_extra("train", "moderngl", *["matplotlib"] * bool(arguments.plot))
+    from rtbene_ros.evaluation import gaze_crops, gaze_faces, gaze_video
+    from rtbene_ros.evaluation.peers import IntelGaze, MediaPipe
+
+    data, folder, pipeline = arguments.path, arguments.peers, Pipeline(**arguments.settings)
+    intel, mediapipe = folder and IntelGaze(folder), folder and MediaPipe(folder, video=False)
+    shown = _show(
+        chain(
+            gaze_crops.compare_on_crops(data, _estimator(arguments), intel),
+            gaze_faces.compare_on_faces(data, pipeline, folder and (intel, mediapipe)),
+            gaze_faces.compare_head_poses(data, pipeline, mediapipe),
+        )
+    )
+    for line in chain(
+        gaze_faces.changes_with_the_camera(data, pipeline), gaze_video.steadiness(data, pipeline)
+    ):
+        print(line, flush=True)
+    if mediapipe:
+        mediapipe.close()
+    if arguments.plot:
+        from rtbene_ros.evaluation.plots import plot_angles
+
+        names = "Columbia", "MPIIGaze", "London with rendered eyes"
+        plot_angles({name: shown[name] for name in names}, arguments.plot)
+    return 0
+
+
+def _show(
+    results: Iterable[tuple[str, dict[str, "GazeScore"]]],
+) -> dict[str, dict[str, "GazeScore"]]:
+    """Print them, and return the first of each set."""
+    shown: dict[str, dict[str, GazeScore]] = {}
+    for title, scores in results:
+        print(
+            title, *(f"  {name:16} {score}" for name, score in scores.items()), sep="\n", flush=True
+        )
+        shown.setdefault(title.partition(",")[0], scores)
+    return shown
+
+
+def _estimator(arguments: argparse.Namespace) -> GazeEstimator:
+    settings = arguments.settings
+    return GazeEstimator(GazeSettings.among(settings), RuntimeSettings.among(settings))

@@ -4,7 +4,7 @@ import argparse
 import signal
 import sys
 
-from rtbene_ros.cli import analyze, evaluate, fetch, run, train
+from rtbene_ros.cli import analyze, doctor, evaluate, fetch, run, train
 from rtbene_ros.errors import exit_status
 
 
@@ -13,12 +13,14 @@ def main(argv: list[str] | None = None) -> int:
         prog="rtbene", description="Blinks and gaze of everybody in front of a camera."
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (run, analyze, fetch, train, evaluate):
+    for module in (run, analyze, doctor, fetch, train, evaluate):
         module.add_commands(commands)
 
     words = sys.argv[1:] if argv is None else argv
     ours = (
-        words.index("--ros-args") if words[:1] == ["run"] and "--ros-args" in words else len(words)
+        words.index("--ros-args")
+        if words[:1] in (["run"], ["doctor"]) and "--ros-args" in words
+        else len(words)
     )
     arguments = parser.parse_args(words[:ours], argparse.Namespace(ros_args=words[ours:]))
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed

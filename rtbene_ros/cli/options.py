@@ -1,7 +1,6 @@
-"""What the commands share: settings as options, and missing extras as one clear line."""
+"""What the commands share: settings as options, and checks on their arguments."""
 
 import argparse
-import importlib.util
 from collections.abc import Callable, Iterable
 from dataclasses import fields
 from pathlib import Path
@@ -53,14 +52,9 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def require_extra(extra: str, *modules: str) -> None:
-    for module in modules:
-        if not importlib.util.find_spec(module):
-            raise RtbeneError(f"this needs {module}; install rtbene_ros with its `{extra}` extra")
-
-
 def refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path | None]) -> None:
-    taken = {path.resolve() for path in inputs}
+    """An input that is a folder, such as a bag, stands for the files in it."""
+    taken = {file.resolve() for path in inputs for file in (path, *path.glob("*"))}
     for output in filter(None, outputs):
         if output.resolve() in taken:
             raise RtbeneError(f"will not write {output}: it is an input, or the other output")

@@ -2,18 +2,20 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from rtbene_ros.arrays import Image
-from rtbene_ros.faces.mesh import FaceMesh, Mesh, Region
+from rtbene_ros.faces.depth import SizeFromDepth
+from rtbene_ros.faces.mesh import WHOLE_FACE, FaceMesh, Mesh, Region
 from rtbene_ros.faces.track import Track
 from rtbene_ros.faces.tracker import Tracker
 from rtbene_ros.geometry.boxes import overlap
 from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.geometry.head import RIGID_POINTS, estimate_head_pose
+from rtbene_ros.geometry.head import RIGID_POINTS, TEMPLATE_EYE_DISTANCE, estimate_head_pose
 from rtbene_ros.geometry.patches import crop_eyes
 from rtbene_ros.results import Detection, Face
 from rtbene_ros.settings import LandmarkSettings, RuntimeSettings
@@ -28,60 +30,104 @@ _RETRY_TIME = 0.5  # seconds for which a lost face is looked for; then it is lef
 
 class LandmarkExtractor:
     def __init__(self, settings: LandmarkSettings, runtime: RuntimeSettings) -> None:
-        self._settings = settings
+        self.settings = settings
+        self.eye_distances: Mapping[str, float] = {}  # as in `Profiles`
+        self.left_out = 0  # faces beyond `max_subjects` at the last search
         self._mesh = FaceMesh(runtime)
-        self._warned = False
+        self._said: set[str] = set()
         self.reset()
 
     def reset(self) -> None:
-        self._tracker = Tracker(self._settings.memory)
+        self._tracker = Tracker(self.settings.memory)
+        self._sizes: dict[str, SizeFromDepth] = {}
         self._time = -math.inf
 
     def process(
-        self, image: Image, time: float, proposals: Sequence[Detection], camera: Camera | None
+        self,
+        image: Image,
+        time: float,
+        proposals: Sequence[Detection],
+        camera: Camera | None,
+        depth: Image | None = None,
     ) -> list[Face]:
         """The faces seen in this frame. Proposals may come from a slightly earlier one."""
         if time < self._time:
             self.reset()
-        self._time = time
+        self._time, self._tracker.memory = time, self.settings.memory
         camera = self._camera_for(image, camera)
 
-        found = (self._follow(image, track, time) for track in self._tracker.tracks)
-        meshes = [mesh for mesh in found if mesh]
-        sure = np.array([mesh.box for mesh in meshes if mesh.presence > _SURE]).reshape(-1, 4)
-        for proposal in proposals:
-            followed = (overlap(proposal.box, sure) > _SAME_FACE).any()
-            if not followed and len(meshes) < self._settings.max_subjects:
-                mesh = self._mesh.settle(image, Region.around(proposal.box, proposal.roll))
-                meshes += [mesh] if mesh else []
-
+        found = (self._follow(image, camera, track, time) for track in self._tracker.tracks)
+        meshes = [mesh for mesh in found if mesh][: self.settings.max_subjects]
+        if proposals:
+            meshes += self._newcomers(image, camera, proposals, meshes)
         seen = self._tracker.update(meshes, [proposal.box for proposal in proposals], time)
-        return [self._measure(name, mesh, image, camera) for name, mesh in seen.items()]
+        if depth is not None:
+            known = (track.id for track in self._tracker.tracks if track.id)
+            self._sizes = {name: self._sizes.get(name) or SizeFromDepth() for name in known}
+        return [self._measure(name, mesh, image, camera, depth) for name, mesh in seen.items()]
 
-    def _follow(self, image: Image, track: Track, time: float) -> Mesh | None:
-        region = track.predict(time)
+    def _follow(self, image: Image, camera: Camera, track: Track, time: float) -> Mesh | None:
+        settle, region = partial(self._mesh.settle, image, camera), track.predict(time)
         if track.visible:
-            return self._mesh.settle(image, region) or self._mesh.settle(
-                image, replace(track.mesh.region, size=region.size * _WIDER)
-            )
-        mesh = self._mesh.settle(image, region) if time - track.seen_at < _RETRY_TIME else None
+            return settle(region) or settle(replace(track.mesh.region, size=region.size * _WIDER))
+        mesh = settle(region) if time - track.seen_at < _RETRY_TIME else None
         return mesh if mesh and mesh.presence > _SURE else None
 
-    def _measure(self, name: str, mesh: Mesh, image: Image, camera: Camera) -> Face:
-        head = estimate_head_pose(mesh.points[RIGID_POINTS], camera, self._settings.eye_distance)
+    def _newcomers(
+        self, image: Image, camera: Camera, proposals: Sequence[Detection], followed: list[Mesh]
+    ) -> list[Mesh]:
+        sure = np.array([mesh.box for mesh in followed if mesh.presence > _SURE]).reshape(-1, 4)
+        meshes: list[Mesh] = []
+        self.left_out = 0
+        for proposal in proposals:
+            if (overlap(proposal.box, sure) > _SAME_FACE).any():
+                continue
+            if len(followed) + len(meshes) >= self.settings.max_subjects:
+                self.left_out += 1
+                self._say("more than %d faces: raise max_subjects", self.settings.max_subjects)
+                continue
+            mesh = self._right_way_up(image, camera, Region.around(proposal.box, proposal.roll))
+            meshes += [mesh] if mesh else []
+        return meshes
+
+    def _right_way_up(self, image: Image, camera: Camera, region: Region) -> Mesh | None:
+        """The detector takes a face on its head for an upright one, and the mesh fits it poorly."""
+        settle = partial(self._mesh.settle, image, camera, exactly=True)
+        best = settle(region)
+        for quarters in (2, 1, 3):
+            if best and best.presence > WHOLE_FACE:
+                break
+            turned = settle(replace(region, roll=region.roll + quarters * math.pi / 2))
+            if turned and turned.presence > max(best.presence if best else 0, _SURE):
+                best = turned
+        return best
+
+    def _measure(
+        self, name: str, mesh: Mesh, image: Image, camera: Camera, depth: Image | None
+    ) -> Face:
+        head = estimate_head_pose(mesh.shape[RIGID_POINTS])
         box = np.clip(mesh.box, 0, (camera.width, camera.height) * 2)
-        crop = crop_eyes(image, camera, head, mesh.eye_centres)
-        return Face(name, box, mesh.landmarks, head, crop)
+        known = self.eye_distances.get(name, self.eye_distances.get(""))
+        size = (known or self.settings.eye_distance) / TEMPLATE_EYE_DISTANCE
+        if measured := self._sizes.get(name):
+            size = measured.update(depth, mesh, head, camera) or size
+        head = head.scaled(size)
+        return Face(
+            name, box, mesh.landmarks, head, crop_eyes(image, camera, head, mesh.eye_centres)
+        )
 
     def _camera_for(self, image: Image, camera: Camera | None) -> Camera:
         height, width = image.shape[:2]
         if camera:
             return camera.resized(width, height)
-        if not self._warned:
-            self._warned = True
-            _log.warning(
-                "no camera calibration: assuming a diagonal field of view of %g degrees, "
-                "so distances are approximate",
-                self._settings.field_of_view,
-            )
-        return Camera.from_field_of_view(width, height, self._settings.field_of_view)
+        self._say(
+            "no camera calibration: assuming a diagonal field of view of %g degrees, so distances "
+            "are approximate; calibrate the camera, or set field_of_view",
+            self.settings.field_of_view,
+        )
+        return Camera.from_field_of_view(width, height, self.settings.field_of_view)
+
+    def _say(self, text: str, value: float) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            _log.warning(text, value)

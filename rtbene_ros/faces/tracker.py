@@ -14,7 +14,7 @@ from scipy.optimize import linear_sum_assignment
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.faces.appearance import CERTAIN
-from rtbene_ros.faces.mesh import Mesh
+from rtbene_ros.faces.mesh import WHOLE_FACE, Mesh
 from rtbene_ros.faces.track import Track
 from rtbene_ros.geometry.boxes import overlap
 
@@ -34,7 +34,6 @@ _NO_MATCH = 0.6  # low, so that two poor matches cannot displace one good one
 
 _SAME_PLACE = 0.3  # overlap above which two fits cannot both be faces in view
 _AGREES = 0.35  # overlap at which a detection confirms a fit
-_WHOLE_FACE = 15.0  # presence logit that a half-covered face seldom reaches
 _PROBATION = 0.6  # seconds for which a face in doubt waits before it gets a new id
 
 
@@ -47,7 +46,7 @@ def new_id() -> str:
 class Tracker:
     def __init__(self, memory: float) -> None:
         self.tracks: list[Track] = []
-        self._memory = memory
+        self.memory = memory
         self._time = -math.inf
 
     def update(
@@ -88,7 +87,7 @@ class Tracker:
         return {track.id: track.mesh for track in self.tracks if track.id and track.visible}
 
     def _remembers(self, track: Track, time: float) -> bool:
-        return time - track.seen_at <= self._memory
+        return time - track.seen_at <= self.memory
 
 
 def _match(tracks: list[Track], meshes: list[Mesh], time: float) -> dict[Mesh, Track]:
@@ -153,6 +152,6 @@ def _in_doubt(newcomer: Track, hidden: list[Track], meshes: list[Mesh]) -> bool:
     near = [track for track in hidden if track.distance(mesh, time) <= 1]
     if near and _crowded(mesh, meshes):
         return True
-    covered = mesh.presence < _WHOLE_FACE
+    covered = mesh.presence < WHOLE_FACE
     newcomer.doubted |= any(covered or track.differences(mesh)[1] < _IN_DOUBT for track in near)
     return newcomer.doubted and time - newcomer.born_at < _PROBATION

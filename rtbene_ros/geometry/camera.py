@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -24,13 +25,19 @@ class Camera:
     cx: float
     cy: float
     distortion: tuple[float, ...] = ()  # k1 k2 p1 p2 [k3 [k4 k5 k6]]
+    fisheye: bool = False  # if so, the distortion is k1 to k4 of the equidistant model
 
     def __post_init__(self) -> None:
         sizes = (self.width, self.height, self.fx, self.fy)
         if not np.isfinite([*sizes, self.cx, self.cy, *self.distortion]).all() or min(sizes) <= 0:
             raise RtbeneError("a camera needs finite values, and a positive size and focal length")
-        if len(self.distortion) not in (0, 4, 5, 8):
-            raise RtbeneError(f"distortion takes 4, 5 or 8 values, not {len(self.distortion)}")
+        if len(self.distortion) not in ((4,) if self.fisheye else (0, 4, 5, 8)):
+            raise RtbeneError(f"{len(self.distortion)} distortion values fit no lens model")
+        side = max(self.width, self.height)
+        lens = 0.05 < self.fx / side < 1000 and 0.3 < self.fy / self.fx < 3
+        centred = max(abs(self.cx), abs(self.cy)) < 20 * max(side, self.fx)
+        if not (lens and centred and np.abs(self.distortion).max(initial=0) < 1e4):
+            raise RtbeneError("no real lens has this focal length, centre and distortion")
 
     @classmethod
     def from_field_of_view(cls, width: int, height: int, diagonal_degrees: float) -> "Camera":
@@ -42,10 +49,34 @@ class Camera:
         cls, width: int, height: int, k: Sequence[float], d: Sequence[float], model: str
     ) -> "Camera":
         """From the fields of a `CameraInfo`."""
-        if any(d) and model not in ("plumb_bob", "rational_polynomial"):
+        if any(d) and model not in ("plumb_bob", "rational_polynomial", "equidistant"):
             raise RtbeneError(f"the distortion model {model!r} is not supported")
-        fx, _, cx, _, fy, cy, *_ = map(float, k)
-        return cls(int(width), int(height), fx, fy, cx, cy, tuple(map(float, d)) if any(d) else ())
+        fx, _, cx, _, fy, cy, _, _, _ = map(float, k)
+        fisheye, lens = model == "equidistant", tuple(map(float, d))
+        if fisheye and not any(lens[4:]):  # some drivers pad it to five values
+            lens = (*lens, 0.0, 0.0, 0.0, 0.0)[:4]
+        lens = lens if fisheye or any(lens) else ()
+        return cls(int(width), int(height), fx, fy, cx, cy, lens, fisheye)
+
+    @classmethod
+    def from_info(cls, info: Any, topic: str, width: int, height: int) -> "Camera | None":
+        """From a `CameraInfo`, for images of that size on that topic. None if it is all zeros."""
+        k, d, model = info.k, info.d, info.distortion_model
+        if "rect" in topic.rpartition("image")[2] and info.p[0]:
+            k, d, model = np.reshape(info.p, (3, 4))[:, :3].ravel(), (), ""
+        if not k[0]:
+            return None
+        full = cls.from_ros(info.width or width, info.height or height, k, d, model)
+        roi, across, down = info.roi, info.binning_x or 1, info.binning_y or 1
+        return replace(
+            full,
+            width=(roi.width or full.width) // across,
+            height=(roi.height or full.height) // down,
+            fx=full.fx / across,
+            fy=full.fy / down,
+            cx=(full.cx - roi.x_offset) / across,
+            cy=(full.cy - roi.y_offset) / down,
+        ).resized(width, height)
 
     @classmethod
     def from_file(cls, path: str | Path) -> "Camera":
@@ -84,31 +115,39 @@ class Camera:
         scale = width / self.width
         cx = (self.cx - (self.width - 1) / 2) * scale + (width - 1) / 2
         cy = (self.cy - (self.height - 1) / 2) * scale + (height - 1) / 2
-        return Camera(width, height, self.fx * scale, self.fy * scale, cx, cy, self.distortion)
+        fx, fy = self.fx * scale, self.fy * scale
+        return replace(self, width=width, height=height, fx=fx, fy=fy, cx=cx, cy=cy)
+
+    @property
+    def _bends(self) -> bool:
+        return self.fisheye or any(self.distortion)
 
     def rays(self, pixels: Array) -> Array:
         """The points at z = 1 that N x 2 pixels show."""
         rays = np.ones((len(pixels), 3))
-        if any(self.distortion):
+        if self._bends:
             points = np.ascontiguousarray(pixels, dtype=float).reshape(-1, 1, 2)
-            lens = np.array(self.distortion)
-            rays[:, :2] = cv2.undistortPoints(points, self.matrix, lens).reshape(-1, 2)
+            undistort: Any = cv2.fisheye.undistortPoints if self.fisheye else cv2.undistortPoints
+            rays[:, :2] = undistort(points, self.matrix, np.array(self.distortion)).reshape(-1, 2)
         else:
             rays[:, :2] = (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
         return rays
 
     def project(self, points: Array) -> Array:
         """The pixels at which N x 3 points in front of the camera appear."""
-        if any(self.distortion):
-            still, lens = np.zeros(3), np.array(self.distortion)
-            points = np.ascontiguousarray(points, dtype=float)
-            return cv2.projectPoints(points, still, still, self.matrix, lens)[0].reshape(-1, 2)
+        if self._bends:
+            still, lens = np.zeros((3, 1)), np.array(self.distortion)
+            points = np.ascontiguousarray(points, dtype=float).reshape(-1, 1, 3)
+            project: Any = cv2.fisheye.projectPoints if self.fisheye else cv2.projectPoints
+            return project(points, still, still, self.matrix, lens)[0].reshape(-1, 2)
         return points[:, :2] / points[:, 2:] * (self.fx, self.fy) + (self.cx, self.cy)
 
-    def pinhole_through(self, first: Array, second: Array) -> Array:
-        """The 3 x 3 projection without distortion that agrees with this lens near two pixels."""
-        if not any(self.distortion):
-            return self.matrix
-        across = (second - first)[::-1] * (1, -1)
-        pixels = np.array([first, second, (first + second + across) / 2])
-        return np.linalg.solve(self.rays(pixels), np.c_[pixels, np.ones(3)]).T
+    def around(self, pixel: Array, reach: float) -> tuple[Array, Array]:
+        """A pixel's ray, and the 3 x 3 projection that agrees with this lens that far round it."""
+        if not self._bends:
+            return self.rays(pixel[None])[0], self.matrix
+        pixels = pixel + reach * np.array([[0, 0], [-1, -1], [1, -1], [1, 1], [-1, 1]])
+        rays = self.rays(pixels)
+        corners = rays[1:, :2].astype(np.float32), pixels[1:].astype(np.float32)
+        projection = cv2.getPerspectiveTransform(*corners)
+        return rays[0], projection * np.sign(projection[2] @ rays[0])

@@ -36,6 +36,12 @@ def aimed_at(target: Array, right: Array) -> Array:
     return np.array([_cross(y, z), y, z])
 
 
+def pixels_to_rays(rotation: Array, step: float, centre: tuple[float, float]) -> Array:
+    """The matrix from the pixels of a turned camera, `step` radians apart, to rays."""
+    x, y = centre
+    return rotation.T @ np.array([[step, 0, -x * step], [0, step, -y * step], [0, 0, 1]])
+
+
 # On three numbers, plain arithmetic is ten times as fast as NumPy.
 def _unit_of(x: float, y: float, z: float) -> list[float]:
     length = math.hypot(x, y, z)

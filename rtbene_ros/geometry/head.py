@@ -9,8 +9,6 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from rtbene_ros.arrays import Array
-from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.geometry.directions import unit
 
 TEMPLATE_FILE = Path(__file__).parents[1] / "weights" / "head_template.csv"
 TEMPLATE_EYE_DISTANCE = 0.063  # metres between an adult's pupils
@@ -33,6 +31,11 @@ class HeadPose:
 
     position: Array
     rotation: Array  # 3 x 3; the columns are those axes in the optical frame
+    size: float = 1.0  # as a multiple of the template's
+
+    def scaled(self, factor: float) -> "HeadPose":
+        """The larger head, further away, that looks the same."""
+        return HeadPose(self.position * factor, self.rotation, self.size * factor)
 
     @property
     def orientation(self) -> Array:
@@ -70,18 +73,7 @@ def fit_similarity(source: Array, target: Array) -> tuple[float, Array, Array]:
     return scale, rotation, target_mean - scale * rotation @ source_mean
 
 
-def lift(points: Array, camera: Camera) -> Array:
-    """Mesh points (pixels, and depth in pixels) as a 3D shape at a distance of 1."""
-    rays = camera.rays(points[:, :2])
-    sight = unit(np.add.reduce(rays))
-    across = rays / (rays @ sight)[:, None]  # on the plane that squarely faces the line of sight
-    offsets, pixels = _centred(across)[0], _centred(points)[0]
-    size_of_pixel = cv2.norm(offsets) / cv2.norm(pixels[:, :2])
-    return across * (1 + pixels[:, 2:] * size_of_pixel)
-
-
-def estimate_head_pose(points: Array, camera: Camera, eye_distance: float) -> HeadPose:
-    """The pose of a head from its mesh's `RIGID_POINTS`, given its true size."""
-    template = head_template() * (eye_distance / TEMPLATE_EYE_DISTANCE)
-    scale, rotation, shift = fit_similarity(template, lift(points, camera))
+def estimate_head_pose(shape: Array) -> HeadPose:
+    """The pose of an average head whose `RIGID_POINTS` the camera sees as it sees this shape."""
+    scale, rotation, shift = fit_similarity(head_template(), shape)
     return HeadPose(shift / scale, rotation)

@@ -1,7 +1,7 @@
 """Eye patches, normalised for head pose and distance (Zhang, Sugano and Bulling, 2018).
 
-A virtual camera is aimed at the eye, rolled with the head and zoomed to a fixed scale. Right eyes
-are mirrored, so that a network only ever sees left eyes.
+A virtual camera is aimed at the eye, rolled with the head and zoomed to a fixed scale, in the
+metres of an average head. Right eyes are mirrored, so that a network only ever sees left eyes.
 """
 
 import math
@@ -12,13 +12,15 @@ import numpy as np
 
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.geometry.directions import aimed_at, to_angles
+from rtbene_ros.geometry.directions import aimed_at, pixels_to_rays, to_angles
 from rtbene_ros.geometry.head import HeadPose
 
 SIDES = LEFT, RIGHT = 0, 1
 MIRROR = np.diag([-1.0, 1, 1])
 CROP_MARGIN = 0.037  # metres round each eye: holds a 60 x 40 mm patch at any roll
 CROP_MAX_SCALE = 1600.0  # pixels per metre; more detail than this is averaged away
+# Head yaw in an eye's own patch is negative as that eye turns away.
+_HIDDEN_YAW, _SEEN_YAW = math.radians(-55), math.radians(-30)
 _NOISE_FLOOR = 3.0  # grey levels; keeps the noise of a flat patch from being stretched
 
 
@@ -29,6 +31,7 @@ class PatchSpec:
     width: int
     height: int
     scale: float  # pixels per metre at the eye
+    eyes: int = 1  # 2 adds the other eye as a second channel
 
     @property
     def centre(self) -> tuple[float, float]:
@@ -56,13 +59,19 @@ class EyePatch:
     rotation: Array  # takes directions from the optical frame to the patch's, mirror included
     head_angles: Array  # pitch and yaw of the head in the patch's frame
 
+    @property
+    def in_view(self) -> float:
+        """From 1 for an eye that faces the camera to 0 for one behind the nose."""
+        facing = (float(self.head_angles[1]) - _HIDDEN_YAW) / (_SEEN_YAW - _HIDDEN_YAW)
+        return min(max(facing, 0.0), 1.0)
+
 
 def crop_eyes(image: Image, camera: Camera, head: HeadPose, eye_pixels: Array) -> EyeCrop:
     """Cut the region round the two eyes (2 x 2 pixels, left first) out of a frame."""
     rays, distance = camera.rays(eye_pixels), float(head.position[2])
     nearer = float(head.left[2]) * math.dist(*rays) * distance / 2  # is the right eye, if positive
     eyes = rays * [[distance + nearer], [distance - nearer]]
-    scale = camera.fx / distance
+    scale = camera.fx * head.size / distance
 
     (left, right), (top, bottom) = (
         _span(pair, CROP_MARGIN * scale, length)
@@ -75,7 +84,7 @@ def crop_eyes(image: Image, camera: Camera, head: HeadPose, eye_pixels: Array) -
 
     x, y = region.shape[1] / (right - left), region.shape[0] / (bottom - top)
     to_crop = np.array([[x, 0, (0.5 - left) * x - 0.5], [0, y, (0.5 - top) * y - 0.5], [0, 0, 1]])
-    projection = to_crop @ camera.pinhole_through(*eye_pixels)
+    projection = to_crop @ camera.around(eye_pixels.mean(axis=0), CROP_MARGIN / 2 * scale)[1]
     return EyeCrop(
         np.ascontiguousarray(region), np.array([left, top, right, bottom]), projection, eyes
     )
@@ -94,17 +103,20 @@ def _shrink(image: Image, width: int, height: int) -> Image:
     return cv2.resize(image, (width, height))
 
 
-def cut_patch(crop: EyeCrop, head: HeadPose, side: int, spec: PatchSpec) -> EyePatch:
-    eye = crop.eyes[side]
+def aim_patch(eye: Array, head: HeadPose, side: int, spec: PatchSpec) -> tuple[Array, Array]:
+    """A patch's rotation, and the matrix from its pixels to rays in the optical frame."""
     rotation = aimed_at(eye, head.left)
     if side == RIGHT:
         rotation = MIRROR @ rotation
-    step = 1 / (spec.scale * math.sqrt(eye @ eye))  # radians per patch pixel
-    x, y = spec.centre
-    to_rays = np.array([[step, 0, -x * step], [0, step, -y * step], [0, 0, 1]])
+    step = head.size / (spec.scale * math.sqrt(eye @ eye))
+    return rotation, pixels_to_rays(rotation, step, spec.centre)
+
+
+def cut_patch(crop: EyeCrop, head: HeadPose, side: int, spec: PatchSpec) -> EyePatch:
+    rotation, to_rays = aim_patch(crop.eyes[side], head, side, spec)
     patch = cv2.warpPerspective(
         crop.image,
-        crop.projection @ rotation.T @ to_rays,
+        crop.projection @ to_rays,
         (spec.width, spec.height),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,
@@ -113,11 +125,18 @@ def cut_patch(crop: EyeCrop, head: HeadPose, side: int, spec: PatchSpec) -> EyeP
     return EyePatch(grey, rotation, to_angles(rotation @ head.forward))
 
 
-def standardise(patches: Array) -> Array:
-    """N grey patches as a network's N x H x W x 1 input, free of brightness and contrast."""
+def network_input(patches: Array, spec: PatchSpec, partners: Array) -> Array:
+    """N grey patches as N x H x W x `spec.eyes` values, free of brightness and contrast.
+
+    The second channel is the partner's patch, mirrored into this one's frame. An eye that is its
+    own partner stands in for both.
+    """
     values = patches.astype(np.float32)
     for patch in values:
         mean, deviation = cv2.meanStdDev(patch)
         patch -= mean.item()
         patch /= deviation.item() + _NOISE_FLOOR
-    return values[..., None]
+    if spec.eyes == 1:
+        return values[..., None]
+    alone = (partners == np.arange(len(values)))[:, None, None]
+    return np.stack([values, np.where(alone, values, values[partners, :, ::-1])], axis=-1)

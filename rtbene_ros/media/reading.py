@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import av
-import cv2
 import numpy as np
 
 from rtbene_ros.arrays import Image
-from rtbene_ros.errors import RtbeneError, muted_libraries
+from rtbene_ros.errors import RtbeneError, naming
+from rtbene_ros.geometry.camera import Camera
+from rtbene_ros.media.encodings import check_size, decode_image
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm", ".wmv"}
+BAG_SUFFIXES = {".bag", ".db3", ".mcap"}
 _DEFAULT_RATE = 25.0  # frames a second, for a stream that states none
 _LENGTH_SLACK = 0.5  # seconds by which a whole video may fall short of its stated length
 
@@ -22,28 +24,35 @@ class Frame:
     index: int
     time: float  # seconds from the first frame
     image: Image
+    camera: Camera | None = None  # a bag may have one
 
 
 def list_files(path: Path) -> list[Path]:
-    """A file itself, or the videos and images anywhere in a folder, hidden ones aside."""
-    if not path.is_dir():
+    """A file or a bag itself, or the videos, images and bags in a folder, hidden ones aside."""
+    if not path.is_dir() or is_bag(path):
         return [path]
-    files = sorted(
-        file
-        for file in path.rglob("*")
-        if file.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES
-        and file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(path).parts)
-    )
+    found = [
+        item
+        for item in sorted(path.rglob("*"))
+        if not any(part.startswith(".") for part in item.relative_to(path).parts)
+    ]
+    bags = {item for item in found if is_bag(item)}
+    pictures = IMAGE_SUFFIXES | VIDEO_SUFFIXES
+    files = [
+        item
+        for item in found
+        if (item in bags and item.parent not in bags)
+        or (item.suffix.lower() in pictures and item.is_file())
+    ]
     if not files:
         raise RtbeneError(f"{path} holds no videos or images")
     return files
 
 
-def decode_image(content: bytes) -> Image | None:
-    """An encoded picture as upright 8-bit BGR, or None if it is not one."""
-    with muted_libraries():
-        return cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR) if content else None
+def is_bag(path: Path) -> bool:
+    if path.is_dir():
+        return (path / "metadata.yaml").is_file() and any(map(is_bag, path.glob("*.*")))
+    return path.suffix.lower() in BAG_SUFFIXES
 
 
 class Source:
@@ -69,9 +78,8 @@ class Source:
         return self._image_frames() if self._is_image else self._video_frames()
 
     def _image_frames(self) -> Iterator[Frame]:
-        image = decode_image(self.path.read_bytes())
-        if image is None:
-            raise RtbeneError(f"cannot read {self.path}: not an image, or a damaged one")
+        with naming(self.path):
+            image = decode_image(self.path.read_bytes())
         yield Frame(0, 0.0, image)
 
     def _video_frames(self) -> Iterator[Frame]:
@@ -79,6 +87,8 @@ class Source:
         with self._open() as video:
             try:
                 for frame in video.decode(video=0):
+                    with naming(self.path):
+                        check_size(frame.width, frame.height)
                     stamp = count / self._rate if frame.pts is None else frame.time
                     first = stamp if first is None else first
                     image = np.rot90(frame.to_ndarray(format="bgr24"), round(frame.rotation / 90))

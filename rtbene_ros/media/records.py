@@ -28,7 +28,7 @@ def to_json(source: str, frame: int, result: Result) -> str:
 
 
 def _subject(subject: Subject) -> dict[str, Any]:
-    head, gaze = subject.head, subject.gaze
+    head, gaze, attention = subject.head, subject.gaze, subject.attention
     return {
         "id": subject.id,
         "box": _rounded(subject.box, 1),
@@ -41,6 +41,7 @@ def _subject(subject: Subject) -> dict[str, Any]:
             "direction": _rounded(gaze.direction),
             "uncertainty": round(gaze.uncertainty, 4),
         },
+        "attention": attention and _rounded_fields(attention) | {"kind": attention.kind.value},
     }
 
 

@@ -1,55 +1,68 @@
 """A webcam or a video file -> image_raw and camera_info."""
 
+import contextlib
 import threading
 import time
 from functools import partial
 from pathlib import Path
 
-import cv2
 from builtin_interfaces.msg import Time
 from sensor_msgs.msg import CameraInfo
-from sensor_msgs.msg import Image as ImageMessage
 from std_msgs.msg import Header
 
 from rtbene_ros.arrays import Image
-from rtbene_ros.errors import RtbeneError, muted_libraries
+from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.media.reading import Source
+from rtbene_ros.media.webcam import device_of, open_webcam
 from rtbene_ros.msg import GazeArray
 from rtbene_ros.nodes.base import QUEUE, BaseNode, Process
 from rtbene_ros.nodes.convert import to_stamp
-from rtbene_ros.nodes.images import from_bgr
+from rtbene_ros.nodes.health import ERROR, OK, Finding
+from rtbene_ros.nodes.images import ImageOutput
 from rtbene_ros.settings import CameraSettings
 
-_RESEND_TIME = 3.0  # seconds without an answer, after which a file's frame is taken to be lost
+# Seconds.
+_RESEND_TIME = 3.0  # without an answer, after which a file's frame is taken to be lost
+_DISCOVERY_TIME = 0.7  # for which the subscribers must have been the same before a file starts
+_REOPEN_TIME = 0.5
 
 
 class CameraNode(BaseNode):
     """A file is played in step with subjects/gaze, so that no frame is dropped, and then ends."""
 
-    NAME = "camera"
-
     def __init__(self, process: Process) -> None:
         super().__init__(process)
-        self._settings = settings = self.declare(CameraSettings)
+        self._settings = self.declare(CameraSettings)
+        settings = self._settings()
         self._camera = Camera.from_file(settings.calibration) if settings.calibration else None
-        self._images = self.create_publisher(ImageMessage, "image_raw", 1)
+        self._images = ImageOutput(self, "image_raw")
         self._info = self.create_publisher(CameraInfo, "camera_info", 1)
         self._awaited: Time | None = None
         self._answered = threading.Event()
+        self._stopped = False
 
-        source = f"/dev/video{settings.source}" if settings.source.isdecimal() else settings.source
-        if source.startswith("/dev/") and not Path(source).is_file():
-            self._play = partial(self._play_webcam, self._open_webcam(source))
+        if device := device_of(settings.source):
+            self._open = partial(open_webcam, device, settings.width, settings.height)
+            self._capture = self._open()
+            self.resources.callback(lambda: self._capture.release())
+            self._play = self._play_webcam
         else:
-            self._play = partial(self._play_file, Source(Path(source).expanduser()))
+            self._play = partial(self._play_file, Source(Path(settings.source).expanduser()))
             self.create_subscription(GazeArray, "subjects/gaze", self._on_gaze, QUEUE)
 
     def start(self) -> None:
+        super().start()
         thread = threading.Thread(target=self._run)
         thread.start()
         self.resources.callback(thread.join)
         self.resources.callback(self.process.finish)
+
+    def check(self) -> list[Finding]:
+        if not self._stopped:
+            return [Finding("device", OK, "running")]
+        text = f"the camera {self._settings().source} stopped sending images"
+        return [Finding("device", ERROR, text, "plug it in again, and it will be reopened")]
 
     def _run(self) -> None:
         try:
@@ -58,37 +71,27 @@ class CameraNode(BaseNode):
             self.process.finish(error)
         self.process.finish()
 
-    def _open_webcam(self, device: str) -> cv2.VideoCapture:
-        try:
-            Path(device).open("rb", buffering=0).close()
-        except OSError as error:
-            raise RtbeneError(f"cannot open the camera {device}: {error.strerror}") from error
-        with muted_libraries():
-            capture = cv2.VideoCapture(device, cv2.CAP_V4L2)
-        if not capture.isOpened():
-            raise RtbeneError(f"cannot open the camera {device}: it is busy, or it is no camera")
-        self.resources.callback(capture.release)
-        # Over USB 2, only MJPEG reaches the full frame rate at large sizes.
-        capture.set(cv2.CAP_PROP_FOURCC, int.from_bytes(b"MJPG", "little"))
-        capture.set(cv2.CAP_PROP_FRAME_WIDTH, self._settings.width)
-        capture.set(cv2.CAP_PROP_FRAME_HEIGHT, self._settings.height)
-        return capture
-
-    def _play_webcam(self, capture: cv2.VideoCapture) -> None:
+    def _play_webcam(self) -> None:
         while not self.process.finished:
-            delivered, image = capture.read()
-            if not delivered:
-                raise RtbeneError(f"the camera {self._settings.source} stopped sending images")
-            self._publish(image, self.get_clock().now().to_msg())
+            delivered, image = self._capture.read()
+            self._stopped = not delivered
+            if delivered:
+                self._publish(image, self.get_clock().now().to_msg())
+                continue
+            self._capture.release()
+            time.sleep(_REOPEN_TIME)
+            with contextlib.suppress(RtbeneError):
+                self._capture = self._open()
 
     def _play_file(self, source: Source) -> None:
-        while not self._is_heard() and not self.process.finished:
-            time.sleep(0.05)
-        origin, began = self.get_clock().now().nanoseconds * 1e-9, time.monotonic()
+        self._wait_to_be_heard()
+        origin, due, last = self.get_clock().now().nanoseconds * 1e-9, time.monotonic(), 0.0
         for frame in source:
-            if self._settings.speed:
-                time.sleep(max(began + frame.time / self._settings.speed - time.monotonic(), 0))
-            self._awaited = to_stamp(origin + frame.time)
+            speed = self._settings().speed
+            due = max(due + (frame.time - last) / speed, time.monotonic()) if speed else 0.0
+            while time.monotonic() < due and not self.process.finished:
+                time.sleep(min(max(due - time.monotonic(), 0), 0.1))
+            self._awaited, last = to_stamp(origin + frame.time), frame.time
             self._answered.clear()
             sent_at = -_RESEND_TIME
             while not self._answered.is_set():
@@ -99,18 +102,26 @@ class CameraNode(BaseNode):
                     sent_at = time.monotonic()
                 self._answered.wait(0.1)
 
-    def _is_heard(self) -> bool:
-        answers = self.count_publishers(self.resolve_topic_name("subjects/gaze"))
-        return bool(self._images.get_subscription_count() and answers)
+    def _wait_to_be_heard(self) -> None:
+        """Nodes find each other one by one, and the first frame is for all of them."""
+        listeners, since = (0, 0), time.monotonic()
+        while not self.process.finished:
+            answers = self.count_publishers(self.resolve_topic_name("subjects/gaze"))
+            if listeners != (now := (self._images.subscribers, answers)):
+                listeners, since = now, time.monotonic()
+            if all(listeners) and time.monotonic() - since > _DISCOVERY_TIME:
+                return
+            time.sleep(0.05)
 
     def _on_gaze(self, message: GazeArray) -> None:
         if message.header.stamp == self._awaited:
             self._answered.set()
 
     def _publish(self, image: Image, stamp: Time) -> None:
-        header = Header(stamp=stamp, frame_id=self._settings.frame_id)
-        self._info.publish(_describe(self._camera, header, image.shape[1], image.shape[0]))
-        self._images.publish(from_bgr(image, header))
+        if self.active:
+            header = Header(stamp=stamp, frame_id=self._settings().frame_id or self.default_frame)
+            self._info.publish(_describe(self._camera, header, image.shape[1], image.shape[0]))
+            self._images.publish(image, header)
 
 
 def _describe(camera: Camera | None, header: Header, width: int, height: int) -> CameraInfo:
@@ -119,8 +130,10 @@ def _describe(camera: Camera | None, header: Header, width: int, height: int) ->
     if camera:
         camera = camera.resized(width, height)
         info.k = camera.matrix.ravel()
-        info.d = [*camera.distortion, *[0.0] * (5 - len(camera.distortion))]
-        info.distortion_model = "rational_polynomial" if len(info.d) == 8 else "plumb_bob"
+        info.d = [*camera.distortion, *[0.0] * (5 - camera.fisheye - len(camera.distortion))]
+        info.distortion_model = {4: "equidistant", 5: "plumb_bob", 8: "rational_polynomial"}[
+            len(info.d)
+        ]
         info.r = [1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0]
         info.p = [value for row in camera.matrix.tolist() for value in (*row, 0.0)]
     return info

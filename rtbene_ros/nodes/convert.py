@@ -12,8 +12,10 @@ from rtbene_ros import msg
 from rtbene_ros.arrays import Array
 from rtbene_ros.geometry.head import HeadPose
 from rtbene_ros.geometry.patches import EyeCrop
-from rtbene_ros.nodes.images import from_bgr, to_bgr
+from rtbene_ros.media.encodings import to_bgr
+from rtbene_ros.nodes.images import from_bgr
 from rtbene_ros.results import (
+    Attention,
     BlinkEvent,
     BlinkReading,
     BlinkStatistics,
@@ -24,6 +26,7 @@ from rtbene_ros.results import (
 )
 
 _STATES = {None: msg.EyeState.UNKNOWN, False: msg.EyeState.OPEN, True: msg.EyeState.CLOSED}
+_NO_GAZE = {None: msg.Gaze.EYES_UNSEEN, False: msg.Gaze.LIDS_MOVING, True: msg.Gaze.EYES_CLOSED}
 _CLOSED = {state: closed for closed, state in _STATES.items()}
 
 
@@ -37,13 +40,17 @@ def _to_vector(values: Array) -> Vector3:
     return Vector3(x=x, y=y, z=z)
 
 
-def _from_xyz(point: Point | Vector3) -> Array:
+def from_xyz(point: Point | Vector3) -> Array:
     return np.array([point.x, point.y, point.z])
 
 
 def _to_quaternion(values: Array) -> Quaternion:
     x, y, z, w = values.tolist()
     return Quaternion(x=x, y=y, z=z, w=w)
+
+
+def to_matrix(turn: Quaternion) -> Array:
+    return Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).as_matrix()
 
 
 def _to_box(values: Array) -> msg.Box:
@@ -53,6 +60,10 @@ def _to_box(values: Array) -> msg.Box:
 
 def _from_box(box: msg.Box) -> Array:
     return np.array([box.left, box.top, box.right, box.bottom])
+
+
+def to_seconds(stamp: Time) -> float:
+    return stamp.sec + stamp.nanosec * 1e-9
 
 
 def to_stamp(seconds: float) -> Time:
@@ -83,6 +94,7 @@ def from_face(face: Face, header: Header) -> msg.Subject:
         landmarks_x=x,
         landmarks_y=y,
         head=Pose(position=to_point(head.position), orientation=_to_quaternion(head.orientation)),
+        head_size=head.size,
         eyes=msg.EyeCrop(
             image=from_bgr(crop.image, header),
             box=_to_box(crop.box),
@@ -94,18 +106,17 @@ def from_face(face: Face, header: Header) -> msg.Subject:
 
 
 def to_face(subject: msg.Subject) -> Face:
-    turn, eyes = subject.head.orientation, subject.eyes
-    rotation = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).as_matrix()
+    head, eyes = subject.head, subject.eyes
     return Face(
         id=subject.id,
         box=_from_box(subject.box),
         landmarks=np.array([subject.landmarks_x, subject.landmarks_y]).T,
-        head=HeadPose(_from_xyz(subject.head.position), rotation),
+        head=HeadPose(from_xyz(head.position), to_matrix(head.orientation), subject.head_size),
         crop=EyeCrop(
             image=to_bgr(eyes.image),
             box=_from_box(eyes.box),
             projection=np.reshape(eyes.projection, (3, 3)),
-            eyes=np.array([_from_xyz(eyes.left_eye), _from_xyz(eyes.right_eye)]),
+            eyes=np.array([from_xyz(eyes.left_eye), from_xyz(eyes.right_eye)]),
         ),
     )
 
@@ -152,11 +163,17 @@ def from_gaze(face: Face, eyes: Eyes | None, gaze: Gaze | None) -> msg.Gaze:
         message.valid, message.status = True, msg.Gaze.OK
         message.direction, message.uncertainty = _to_vector(gaze.direction), gaze.uncertainty
     else:
-        message.status = msg.Gaze.EYES_CLOSED if eyes and eyes.closed else msg.Gaze.EYES_UNSEEN
+        message.status = _NO_GAZE[eyes.closed if eyes else None]
     return message
 
 
 def to_gaze(gaze: msg.Gaze) -> Gaze | None:
     if not gaze.valid:
         return None
-    return Gaze(_from_xyz(gaze.origin), _from_xyz(gaze.direction), gaze.uncertainty)
+    direction = from_xyz(gaze.direction)
+    return Gaze(from_xyz(gaze.origin), direction, gaze.uncertainty, measured=direction)
+
+
+def from_attention(name: str, attention: Attention) -> msg.Attention:
+    kind = getattr(msg.Attention, attention.kind.name)
+    return msg.Attention(**vars(attention) | {"id": name, "kind": kind})

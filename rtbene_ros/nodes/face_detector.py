@@ -13,11 +13,10 @@ from rtbene_ros.settings import DetectorSettings, RuntimeSettings
 
 
 class FaceDetectorNode(BaseNode):
-    NAME = "face_detector"
-
     def __init__(self, process: Process) -> None:
         super().__init__(process)
-        self._detector = FaceDetector(self.declare(DetectorSettings), self.declare(RuntimeSettings))
+        self._settings = self.declare(DetectorSettings)
+        self._detector = FaceDetector(self._settings(), self.declare(RuntimeSettings)())
         self._faces = self.create_publisher(FaceArray, "faces", QUEUE)
         self._worker = self.resources.enter_context(ThreadPoolExecutor(1))
         self._search: Future[None] | None = None
@@ -27,7 +26,9 @@ class FaceDetectorNode(BaseNode):
         if self._search:
             if not self._search.done():
                 return
-            self._search.result()  # raises here what went wrong there
+            search, self._search = self._search, None
+            search.result()  # raises here what went wrong there
+        self._detector.settings = self._settings()
         if self._detector.take_turn(self.time_of(header)):
             self._search = self._worker.submit(self._detect, header, image)
 

@@ -1,47 +1,81 @@
-"""Says on /diagnostics, and in the log, whether images are coming."""
+"""What a node says of itself on /diagnostics and, once, in the log."""
 
 import time
+from dataclasses import dataclass, field
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
+from std_msgs.msg import Header
 
-_SILENCE = 3.0  # seconds without an image that count as a fault
+from rtbene_ros.nodes.convert import to_seconds
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+_SILENCE = 3.0  # seconds without input that count as a fault
+
+
+@dataclass(frozen=True)
+class Finding:
+    part: str
+    level: bytes
+    text: str
+    remedy: str = ""  # a finding that has one is logged
+    values: dict[str, str] = field(default_factory=dict)
 
 
 class Health:
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 1)
-        self._frames = self._subjects = 0
-        self._calibrated = False
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._logged: set[tuple[str, bytes, str]] = set()
+        self._frames = 0
+        self._latencies: list[float] = []
         self._frame_at = self._reported_at = time.monotonic()
-        node.create_timer(1.0, self._report)
 
-    def count_frame(self, subjects: int, calibrated: bool) -> None:
-        self._frames += 1
-        self._subjects, self._calibrated, self._frame_at = subjects, calibrated, time.monotonic()
+    def count(self, header: Header) -> None:
+        """One frame is done. Its latency counts from the image's stamp."""
+        self._frames, self._frame_at = self._frames + 1, time.monotonic()
+        stamp = to_seconds(header.stamp)
+        if stamp:
+            self._latencies.append(self._node.get_clock().now().nanoseconds * 1e-9 - stamp)
 
-    def _report(self) -> None:
-        now, node = time.monotonic(), self._node
-        topic = node.resolve_topic_name("image_raw")
-        if now - self._frame_at > _SILENCE:
-            level, text = DiagnosticStatus.ERROR, f"no usable images on {topic}"
-            remedy = "start the camera, or remap image_raw to its topic"
-            node.get_logger().warning(f"{text}: {remedy}", throttle_duration_sec=30)
-        elif not self._calibrated:
-            level, text = DiagnosticStatus.WARN, "no calibration: the field of view is assumed"
-        else:
-            level, text = DiagnosticStatus.OK, "running"
-        rate = self._frames / max(now - self._reported_at, 1e-3)
-        values = {"frames per second": f"{rate:.1f}", "subjects": str(self._subjects)}
-        status = DiagnosticStatus(
-            level=level,
-            name=f"{node.get_fully_qualified_name()}: images",
-            message=text,
-            hardware_id=topic,
-            values=[KeyValue(key=key, value=value) for key, value in values.items()],
+    def flow(self, part: str, topic: str, remedy: str = "") -> Finding:
+        """Whether frames are coming from a topic, how fast, and how late they leave."""
+        now = time.monotonic()
+        values = {"frames per second": f"{self._frames / max(now - self._reported_at, 1e-3):.1f}"}
+        if self._latencies:
+            values["latency, ms"] = f"{1000 * sum(self._latencies) / len(self._latencies):.1f}"
+            values["worst latency, ms"] = f"{1000 * max(self._latencies):.1f}"
+        if now - self._frame_at < _SILENCE:
+            return Finding(part, OK, "running", values=values)
+        text = f"no usable {part} on {self._node.resolve_topic_name(topic)}"
+        return Finding(part, ERROR, text, remedy, values)
+
+    def report(self, findings: list[Finding] | None) -> None:
+        """None is for a node that is not active."""
+        if findings is None:
+            findings, self._frame_at = [Finding("state", WARN, "not active")], time.monotonic()
+        self._frames, self._latencies, self._reported_at = 0, [], time.monotonic()
+        if findings:
+            message = DiagnosticArray(status=[self._status(finding) for finding in findings])
+            message.header.stamp = self._node.get_clock().now().to_msg()
+            self._publisher.publish(message)
+        for finding in findings:
+            self._log(finding)
+
+    def _status(self, finding: Finding) -> DiagnosticStatus:
+        return DiagnosticStatus(
+            level=finding.level,
+            name=f"{self._node.get_fully_qualified_name()}: {finding.part}",
+            message=": ".join(filter(None, (finding.text, finding.remedy))),
+            hardware_id=self._node.resolve_topic_name("image_raw"),
+            values=[KeyValue(key=key, value=value) for key, value in finding.values.items()],
         )
-        message = DiagnosticArray(status=[status])
-        message.header.stamp = node.get_clock().now().to_msg()
-        self._publisher.publish(message)
-        self._frames, self._reported_at = 0, now
+
+    def _log(self, finding: Finding) -> None:
+        """A warning is logged once, and an error each time that it comes back."""
+        if finding.level != ERROR:
+            self._logged = {said for said in self._logged if said[:2] != (finding.part, ERROR)}
+        said = finding.part, finding.level, finding.remedy
+        if finding.remedy and said not in self._logged:
+            self._logged.add(said)
+            self._node.get_logger().warning(f"{finding.text}: {finding.remedy}")

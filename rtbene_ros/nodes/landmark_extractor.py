@@ -1,4 +1,6 @@
-"""image_raw, camera_info and faces -> subjects, and the frames face_<id>."""
+"""image_raw, camera_info, faces and depth -> subjects, and the frames face_<id>."""
+
+import time
 
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo
@@ -9,76 +11,128 @@ from rtbene_ros.arrays import Image
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.faces.extractor import LandmarkExtractor
 from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.msg import FaceArray, SubjectArray
-from rtbene_ros.nodes.base import QUEUE, BaseNode, Process
-from rtbene_ros.nodes.convert import from_face, to_detection, to_transform
-from rtbene_ros.nodes.health import Health
+from rtbene_ros.media.encodings import to_depth
+from rtbene_ros.msg import FaceArray, ProfileArray, SubjectArray
+from rtbene_ros.nodes.base import LATCHED, QUEUE, BaseNode, Process
+from rtbene_ros.nodes.convert import from_face, to_detection, to_seconds, to_transform
+from rtbene_ros.nodes.health import OK, WARN, Finding
+from rtbene_ros.nodes.image_input import ImageInput
 from rtbene_ros.results import Detection
 from rtbene_ros.settings import LandmarkSettings, RuntimeSettings
 
-_FIRST_SEARCH_WAIT = 1.0  # seconds
+# Seconds.
+_FIRST_SEARCH_WAIT = 10.0  # longer than the camera node takes to send a lost frame again
+_DETECTOR_SILENCE = 12.0  # longer than its slowest rate
+_EMPTY_ROOM = 5.0
+_DEPTH_AGE = 0.15
 
 
 class LandmarkExtractorNode(BaseNode):
-    NAME = "landmark_extractor"
-
     def __init__(self, process: Process) -> None:
         super().__init__(process)
-        settings, runtime = self.declare(LandmarkSettings), self.declare(RuntimeSettings)
-        self._extractor = LandmarkExtractor(settings, runtime)
-        self._camera: Camera | None = None
-        self._proposals: list[Detection] = []
-        self._health = Health(self)
+        self._settings = self.declare(LandmarkSettings)
+        self._extractor = LandmarkExtractor(self._settings(), self.declare(RuntimeSettings)())
         self._subjects = self.create_publisher(SubjectArray, "subjects", QUEUE)
         self._tf = self.create_publisher(TFMessage, "/tf", QUEUE)
-        self.create_subscription(
-            CameraInfo, "camera_info", self._calibrate, qos_profile_sensor_data
-        )
-        self.create_subscription(FaceArray, "faces", self._propose, 1)
-        self.on_image(self._receive)
+
+        self._info: CameraInfo | None = None
+        self._infos = 0  # a driver sends one for each frame, and they are too small to get lost
+        self._calibration = Finding("calibration", OK, "no image yet")
+        self.create_subscription(CameraInfo, "camera_info", self._on_info, qos_profile_sensor_data)
+        self.create_subscription(ProfileArray, "subjects/profiles", self._on_profiles, LATCHED)
+        self._proposals: list[Detection] = []
+        self.listen(FaceArray, "faces", self._on_faces, 1)
+        self._images = self.on_image(self._on_image)
+        self._depth: tuple[float, Image] | None = None
+        self._depths = ImageInput(self, "depth", to_depth)
+        self._depths.listeners.append(self._on_depth)
+        self.every(1.0, self._depths.follow_publishers)
 
         # The first image waits for the first search, or it would always be reported empty.
         self._started = False
         self._waiting: tuple[Header, Image] | None = None
-        self._patience = self.create_timer(_FIRST_SEARCH_WAIT, self._stop_waiting)
-        self._patience.cancel()
+        self._in_view = 0
+        self._imaged_at = self._searched_at = self._seen_at = time.monotonic()
 
-    def _calibrate(self, info: CameraInfo) -> None:
-        try:
-            fields = info.width, info.height, info.k, info.d, info.distortion_model
-            self._camera = Camera.from_ros(*fields) if info.k[0] else None
-        except RtbeneError as error:
-            self._camera = None
-            self.get_logger().error(f"ignoring camera_info: {error}", once=True)
+    def _on_info(self, info: CameraInfo) -> None:
+        self._info, self._infos = info, self._infos + 1
 
-    def _propose(self, message: FaceArray) -> None:
+    def _on_depth(self, header: Header, depth: Image) -> None:
+        self._depth = to_seconds(header.stamp), depth
+
+    def _on_profiles(self, message: ProfileArray) -> None:
+        self._extractor.eye_distances = {item.id: item.eye_distance for item in message.subjects}
+
+    def _on_faces(self, message: FaceArray) -> None:
         self._proposals = [to_detection(face) for face in message.subjects]
-        self._stop_waiting()
-
-    def _stop_waiting(self) -> None:
-        self._started = True
-        self._patience.cancel()
+        self._searched_at, self._started = time.monotonic(), True
         if self._waiting:
             waiting, self._waiting = self._waiting, None
             self._extract(*waiting)
 
-    def _receive(self, header: Header, image: Image) -> None:
+    def _on_image(self, header: Header, image: Image) -> None:
+        now = time.monotonic()
+        if now - self._imaged_at > _EMPTY_ROOM or not (self._started or self._waiting):
+            self._searched_at = self._seen_at = now  # without images, neither could be expected
+        self._imaged_at = now
+        self._started |= now - self._searched_at > _FIRST_SEARCH_WAIT
+        self._waiting = None if self._started else (header, image)
         if self._started:
             self._extract(header, image)
-            return
-        if not self._waiting:
-            self._patience.reset()
-        self._waiting = header, image
 
     def _extract(self, header: Header, image: Image) -> None:
         proposals, self._proposals = self._proposals, []
-        faces = self._extractor.process(image, self.time_of(header), proposals, self._camera)
+        stamp, depth = self._depth or (0.0, None)
+        depth = depth if abs(stamp - to_seconds(header.stamp)) < _DEPTH_AGE else None
+        self._extractor.settings = self._settings()
+        faces = self._extractor.process(
+            image, self.time_of(header), proposals, self._camera_for(image), depth
+        )
         subjects = [from_face(face, header) for face in faces]
         self._subjects.publish(SubjectArray(header=header, subjects=subjects))
+        self._in_view = len(faces)
         if faces:
+            self._seen_at = self._imaged_at
             frames = [
                 to_transform(header, f"face_{face.id}", face.head.position, face.head.orientation)
                 for face in faces
             ]
             self._tf.publish(TFMessage(transforms=frames))
-        self._health.count_frame(len(faces), calibrated=self._camera is not None)
+        self.health.count(header)
+
+    def _camera_for(self, image: Image) -> Camera | None:
+        try:
+            camera = self._info and Camera.from_info(
+                self._info, self._images.topic, *image.shape[1::-1]
+            )
+        except RtbeneError as error:
+            remedy = "calibrate the camera again; until then, field_of_view is assumed"
+            self._calibration = Finding("calibration", WARN, f"bad camera_info: {error}", remedy)
+            return None
+        verdict = (OK, "from camera_info") if camera else (WARN, "none: field_of_view is assumed")
+        self._calibration = Finding("calibration", *verdict)
+        return camera or None
+
+    def check(self) -> list[Finding]:
+        flow = self.health.flow("images", "image_raw", "start the camera, or remap image_raw to it")
+        depth = self._depths.losses("depth")
+        sent, self._infos = self._infos if flow.level == OK else 0, 0
+        findings = [
+            flow,
+            self._images.losses("lost frames", sent),
+            self._calibration,
+            self._faces(),
+        ]
+        return [*findings, depth] if self._depth or depth.level != OK else findings
+
+    def _faces(self) -> Finding:
+        values = {"subjects": str(self._in_view), "left out": str(self._extractor.left_out)}
+        if self._imaged_at - self._searched_at > _DETECTOR_SILENCE:
+            text = f"nothing on {self.resolve_topic_name('faces')}, so nobody new is found"
+            return Finding("faces", WARN, text, "start face_detector", values)
+        if self._extractor.left_out:
+            return Finding("faces", WARN, "more faces than max_subjects", values=values)
+        if self._imaged_at - self._seen_at > _EMPTY_ROOM:
+            remedy = "if somebody is there, check the light, or come closer; faces need 50 pixels"
+            return Finding("faces", OK, "no faces", remedy, values)
+        return Finding("faces", OK, f"{self._in_view} in view", values=values)

@@ -12,11 +12,14 @@ from rtbene_ros.results import EventKind
 
 _PERIOD = 0.5  # seconds of image time between lines about gaze
 _KINDS = {getattr(BlinkEvent, kind.name): kind.value.replace("_", " ") for kind in EventKind}
+_REASONS = {
+    Gaze.EYES_CLOSED: "eyes closed",
+    Gaze.EYES_UNSEEN: "eyes not seen",
+    Gaze.LIDS_MOVING: "lids moving",
+}
 
 
 class MonitorNode(BaseNode):
-    NAME = "monitor"
-
     def __init__(self, process: Process) -> None:
         super().__init__(process)
         self._origin: float | None = None
@@ -43,8 +46,7 @@ class MonitorNode(BaseNode):
 def _describe(message: Gaze) -> str:
     gaze = to_gaze(message)
     if not gaze:
-        why = "closed" if message.status == Gaze.EYES_CLOSED else "not seen"
-        return f"{message.id}  no gaze: eyes {why}"
+        return f"{message.id}  no gaze: {_REASONS[message.status]}"
     pitch, yaw = np.degrees(to_angles(gaze.direction))
     return (
         f"{message.id}  gaze {abs(yaw):2.0f} deg to image {'left' if yaw > 0 else 'right'}, "

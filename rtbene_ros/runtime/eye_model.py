@@ -1,7 +1,9 @@
-"""One of our own eye networks: a `.tflite` file that declares its task and its patch."""
+"""Our own eye networks: files that declare their task and their patch, alone or as an ensemble."""
 
 import json
 import struct
+import zlib
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,20 +11,16 @@ import numpy as np
 from ai_edge_litert.schema_py_generated import Model
 
 from rtbene_ros.arrays import Array
-from rtbene_ros.errors import RtbeneError
-from rtbene_ros.geometry.patches import (
-    SIDES,
-    EyePatch,
-    PatchSpec,
-    cut_patch,
-    standardise,
-)
-from rtbene_ros.results import Face
-from rtbene_ros.runtime.network import load_network
+from rtbene_ros.errors import RtbeneError, require_extra
+from rtbene_ros.geometry.patches import EyePatch, PatchSpec, network_input
+from rtbene_ros.runtime.network import Network, choose_device, load_network
 from rtbene_ros.settings import RuntimeSettings
 
 WEIGHTS = Path(__file__).parents[1] / "weights"
 FORMAT_VERSION = 1
+_SUFFIXES = (".tflite", ".safetensors")
+
+Cutter = Callable[[PatchSpec], list[EyePatch]]  # the same eyes, as any network wants them
 
 
 def describe(task: str, patch: PatchSpec) -> str:
@@ -31,26 +29,53 @@ def describe(task: str, patch: PatchSpec) -> str:
 
 
 class EyeModel:
-    def __init__(self, task: str, file: str, runtime: RuntimeSettings) -> None:
-        path = Path(file).expanduser() if file else WEIGHTS / f"{task}.tflite"
-        try:
-            about = json.loads(Model.GetRootAs(path.read_bytes()).Description())
-            if about["format"] > FORMAT_VERSION:
-                raise RtbeneError(f"{path} was written by a newer rtbene_ros; upgrade to use it")
-            if about["task"] != task:
-                raise RtbeneError(f"{path} is a {about['task']} network, not a {task} network")
-            self.patch = PatchSpec(**about["patch"])
-            self._network = load_network(path, runtime)
-        except OSError as error:
-            raise RtbeneError(f"cannot read the {task} model {path}: {error.strerror}") from error
-        except (ValueError, TypeError, KeyError, struct.error) as error:
-            raise RtbeneError(f"{path} is not a model written by `rtbene train {task}`") from error
+    """`source` is a model file, a folder of them, or empty for the shipped network."""
 
-    def cut(self, face: Face) -> list[EyePatch]:
-        return [cut_patch(face.crop, face.head, side, self.patch) for side in SIDES]
+    def __init__(self, task: str, source: str, runtime: RuntimeSettings) -> None:
+        path = Path(source).expanduser() if source else WEIGHTS / f"{task}.tflite"
+        files = [path]
+        if path.is_dir():
+            files = sorted(file for file in path.glob("[!.]*") if file.suffix in _SUFFIXES)
+        if not files:
+            raise RtbeneError(f"{path} holds no {' or '.join(_SUFFIXES)} files")
+        self.members = [_load(task, file, runtime) for file in files]
+        self.fingerprint = "-".join(f"{zlib.crc32(file.read_bytes()):08x}" for file in files)
 
-    def __call__(self, patches: list[EyePatch]) -> Array:
-        """One row of outputs for each patch."""
-        images = standardise(np.array([patch.image for patch in patches]))
-        head_angles = np.array([patch.head_angles for patch in patches], dtype=np.float32)
-        return self._network(images, head_angles)[0].astype(float)
+    def read(self, cut: Cutter, partners: Array) -> tuple[Array, list[EyePatch]]:
+        """The members' mean outputs, a row for each eye, and patches that give the eyes' frames.
+
+        `partners` has the row of each face's other eye, or an eye's own if it is alone.
+        """
+        total = 0.0
+        for spec, network in self.members:
+            patches = cut(spec)
+            images = network_input(np.array([patch.image for patch in patches]), spec, partners)
+            heads = np.array([patch.head_angles for patch in patches], dtype=np.float32)
+            total += network(images, heads)[0].astype(float)
+        return np.divide(total, len(self.members)), patches
+
+
+def _load(task: str, path: Path, runtime: RuntimeSettings) -> tuple[PatchSpec, Network]:
+    try:
+        if path.suffix == ".safetensors":
+            require_extra("torch", "torch", "timm")
+            from rtbene_ros.networks.checkpoints import Checkpoint
+
+            checkpoint = Checkpoint(path, choose_device(runtime.device), runtime.threads)
+            return _check(task, path, checkpoint.description), checkpoint
+        spec = _check(task, path, Model.GetRootAs(path.read_bytes()).Description())
+        return spec, load_network(path, runtime)
+    except OSError as error:
+        cause = error.strerror or "no such file"
+        raise RtbeneError(f"cannot read the {task} model {path}: {cause}") from error
+    except (ValueError, TypeError, KeyError, struct.error) as error:
+        raise RtbeneError(f"{path} is not a model written by `rtbene train {task}`") from error
+
+
+def _check(task: str, path: Path, description: str) -> PatchSpec:
+    about = json.loads(description)
+    if about["format"] > FORMAT_VERSION:
+        raise RtbeneError(f"{path} was written by a newer rtbene_ros; upgrade to use it")
+    if about["task"] != task:
+        raise RtbeneError(f"{path} is a {about['task']} network, not a {task} network")
+    return PatchSpec(**about["patch"])

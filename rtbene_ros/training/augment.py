@@ -3,23 +3,45 @@
 import cv2
 import numpy as np
 
-from rtbene_ros.arrays import Image
+from rtbene_ros.arrays import Array, Image
 from rtbene_ros.geometry.patches import PatchSpec
 from rtbene_ros.training.tiles import EYE_WIDTH, TILE, reframe
 
 _LEVELS = np.arange(256) / 255
+_DOWN, _ACROSS = np.indices((TILE.height, TILE.width), np.float32)
+# Millimetres that the picture moves for each radian of a vertical look: the upper lid and the iris
+# go with the eyeball, the lower lid less, and the corners, brow and cheek hardly at all.
+_FLOW: Array = (
+    np.interp((_DOWN - TILE.centre[1]) / 1.6, [-15, -6, -2, 4, 13], [0, 12.5, 11.5, 5.5, 0])
+    * np.interp(abs(_ACROSS - TILE.centre[0]) / 1.6, [0, 5, 10, 15, 21], [1, 0.95, 0.65, 0.15, 0])
+).astype(np.float32)
 
 
-def augment(tile: Image, spec: PatchSpec, rng: np.random.Generator, jitter: float) -> Image:
-    """A network's patch. `jitter` is the spread of the eye's position in it, in metres."""
-    zoom, stretch, roll = rng.normal(0, (0.07, 0.03, 0.04))
+def augment(
+    tile: Image,
+    spec: PatchSpec,
+    rng: np.random.Generator,
+    jitter: float,
+    shift: Array | float = 0.0,
+) -> Image:
+    """A network's patch, cut `shift` metres off the eye, with a spread of `jitter`."""
+    zoom, stretch, roll = rng.normal(0, (0.08, 0.03, 0.04))
     distort = np.exp(zoom) * np.array([[1 + stretch, -roll], [roll, 1 - stretch]])
+    if rng.random() < 0.2:
+        tile = _cluttered(tile, rng)
     if rng.random() < 0.12:
         tile = _cropped_tightly(tile, rng)
     if rng.random() < 0.5:
         tile = cv2.GaussianBlur(tile, (0, 0), rng.uniform(0.4, 1.3), sigmaY=rng.uniform(0.4, 1.3))
-    patch = _relight(reframe(tile, spec, distort, rng.normal(0, jitter, 2)), rng)
+    patch = _relight(reframe(tile, spec, distort, shift + rng.normal(0, jitter, 2)), rng)
     return _through_webcam(patch, spec, rng) if rng.random() < 0.7 else patch
+
+
+def redirect(tile: Image, lift: float) -> Image:
+    """A real eye, warped as if it looked `lift` radians higher."""
+    step = np.float32(lift * TILE.scale / 1000)
+    source = _DOWN + step * cv2.remap(_FLOW, _ACROSS, _DOWN + step * _FLOW, cv2.INTER_LINEAR)
+    return cv2.remap(tile, _ACROSS, source, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def cover(tile: Image, donor: Image, rng: np.random.Generator) -> Image:
@@ -57,6 +79,22 @@ def _fingers(rng: np.random.Generator) -> Image:
     return 1 - max(rng.uniform(-0.3, 0.6), 0) * (1 - np.abs(wave)) ** rng.uniform(1, 5)
 
 
+def _cluttered(tile: Image, rng: np.random.Generator) -> Image:
+    """Strands of hair, thin frames, or glare on a lens."""
+    drawn, size = tile.copy(), (TILE.width, TILE.height)
+    level = float(
+        rng.uniform(0, 0.4) * tile.mean() if rng.random() < 0.6 else rng.uniform(150, 255)
+    )
+    for _ in range(rng.integers(1, 4)):
+        middle, axes = rng.integers(0, size).tolist(), rng.integers(2, 50, 2).tolist()
+        thickness = -1 if max(axes) < 14 else int(rng.integers(1, 3))
+        cv2.ellipse(
+            drawn, middle, axes, rng.uniform(0, 360), 0, 200, (level,), thickness, cv2.LINE_AA
+        )
+    opacity = rng.uniform(0.3, 1)
+    return cv2.addWeighted(drawn, opacity, tile, 1 - opacity, 0)
+
+
 def _cropped_tightly(tile: Image, rng: np.random.Generator) -> Image:
     """As from a crop, or a frame's edge, that ends close to the eye."""
     rows, columns = int(rng.integers(10, 19)), int(rng.integers(12, 24))
@@ -77,7 +115,7 @@ def _relight(patch: Image, rng: np.random.Generator) -> Image:
 
 def _through_webcam(patch: Image, spec: PatchSpec, rng: np.random.Generator) -> Image:
     """Few pixels, sensor noise and compression."""
-    shrink = min(rng.uniform(10, 45) / (EYE_WIDTH * spec.scale), 1.0)
+    shrink = min(rng.uniform(12, 60) / (EYE_WIDTH * spec.scale), 1.0)
     small = cv2.resize(patch, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
     grain = min(float(small.std()) * 0.25, 7.0) * rng.random() ** 2
     noisy = small + rng.standard_normal(small.shape, np.float32) * np.float32(grain)

@@ -1,56 +1,52 @@
 """The compact blink network. Its outputs are the logits of closed, hidden and openness."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from rtbene_ros.arrays import Array
-from rtbene_ros.geometry.patches import PatchSpec
+from rtbene_ros.geometry.patches import PatchSpec, network_input
 from rtbene_ros.networks.eye_net import EyeNet
 from rtbene_ros.training.augment import augment, cover
-from rtbene_ros.training.eye_recipe import as_floats, as_input, draw_names, predict
-from rtbene_ros.training.loop import Batch, Recipe, Schedule
-from rtbene_ros.training.splits import Split
+from rtbene_ros.training.eye_recipe import EyeRecipe, Load, as_floats, draw_names, predict
+from rtbene_ros.training.loop import Batch, Schedule
 from rtbene_ros.training.tiles import EyeSet
 
 _COVERED = 0.07  # share of the samples
 _LEAST_OPEN = 0.35
 _SEEN_FROM = np.radians(-42.0)  # head yaw beyond which an eye is behind the nose
+# Each set's share of the samples, and the share of those that are closed.
+_MIXTURE = {
+    "zju": (0.18, 0.35),
+    "cew": (0.18, 0.65),
+    "renders": (0.25, 0.3),
+    "mrl": (0.1, 0.5),
+    "colour_eyes": (0.05, 0.55),
+    "fairface": (0.14, 0.0),
+    "columbia": (0.05, 0.0),
+    "pointing04": (0.04, 0.0),
+    "london": (0.01, 0.0),
+}
 
 
-class BlinkRecipe(Recipe):
+class BlinkRecipe(EyeRecipe):
     PATCH = PatchSpec(width=40, height=24, scale=950.0)
     SCHEDULE = Schedule(epochs=20, steps=1000, batch_size=128, learning_rate=3e-3, seed=0)
-    # Each set's share of the samples, and the share of those that are closed.
-    MIXTURE = {
-        "zju": (0.18, 0.35),
-        "cew": (0.18, 0.65),
-        "renders": (0.25, 0.3),
-        "mrl": (0.1, 0.5),
-        "colour_eyes": (0.05, 0.55),
-        "fairface": (0.14, 0.0),
-        "columbia": (0.05, 0.0),
-        "pointing04": (0.04, 0.0),
-        "london": (0.01, 0.0),
-    }
+    SHARES = {name: share for name, (share, _) in _MIXTURE.items()}
     SCORED = ("zju", "cew", "mrl")
 
-    def __init__(self, load: Callable[[str, Split], EyeSet], without: list[str]) -> None:
-        self._shares = {name: mix[0] for name, mix in self.MIXTURE.items() if name not in without}
-        self._sets = {name: load(name, "train") for name in self._shares}
-        self._rows = {name: _open_and_closed_rows(eyes) for name, eyes in self._sets.items()}
-        self._held_out = {name: load(name, "val") for name in self.SCORED if name not in without}
+    def __init__(self, load: Load, names: list[str], scored: list[str]) -> None:
+        super().__init__(load, names, scored)
+        self._rows = {name: _open_and_closed_rows(eyes) for name, eyes in self.sets.items()}
 
     def build(self) -> nn.Module:
         return EyeNet(self.PATCH, widths=(8, 24, 40, 64), hidden=64, outputs=3, uses_head=False)
 
     def draw(self, rng: np.random.Generator, size: int) -> Batch:
         patches, labels = [], []
-        for name in draw_names(self._shares, rng, size):
-            eyes = self._sets[name]
-            rows = self._rows[name][int(rng.random() < self.MIXTURE[name][1])]
+        for name in draw_names(self.shares, rng, size):
+            eyes = self.sets[name]
+            rows = self._rows[name][int(rng.random() < _MIXTURE[name][1])]
             row = rows[rng.integers(len(rows))]
             tile, closed = eyes.tile[row], eyes.closed[row]
             if rng.random() < _COVERED:
@@ -60,7 +56,8 @@ class BlinkRecipe(Recipe):
                 labels.append((closed, 0.0, 0.0 if closed == 1 else eyes.openness[row]))
             patch = augment(tile, self.PATCH, rng, jitter=0.0015)
             patches.append(patch[:, ::-1] if rng.random() < 0.5 else patch)
-        return {"patches": as_input(patches), "labels": as_floats(np.array(labels))}
+        inputs = network_input(np.array(patches), self.PATCH, np.arange(size))
+        return {"patches": as_floats(inputs), "labels": as_floats(np.array(labels))}
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
         labels = batch["labels"]
@@ -76,11 +73,9 @@ class BlinkRecipe(Recipe):
     def score(self, network: nn.Module) -> dict[str, float]:
         """Per cent of single eyes called wrongly."""
         scores = {}
-        for name, eyes in self._held_out.items():
-            eyes = eyes[~np.isnan(eyes.closed)]
-            scores[name] = 100 * np.mean(
-                (predict(network, eyes, self.PATCH)[:, 0] > 0) != eyes.closed
-            )
+        for name, eyes in self.held_out.items():
+            wrong = (predict(network, eyes, self.PATCH)[:, 0] > 0) != eyes.closed
+            scores[name] = 100 * wrong[~np.isnan(eyes.closed)].mean()
         return scores
 
 

@@ -12,7 +12,6 @@ from rtbene_ros.geometry.head import (
     MIDLINE_POINTS,
     RIGID_POINTS,
     TEMPLATE_EYE_DISTANCE,
-    lift,
 )
 from rtbene_ros.runtime.files import written_whole
 from rtbene_ros.settings import DetectorSettings, RuntimeSettings
@@ -34,9 +33,9 @@ def derive_head_template(data: Path) -> Array:
             continue
         image = archive.image(row["file"])
         found = detector.detect(image)[0]
-        if mesh := mesher.settle(image, Region.around(found.box, found.roll)):
-            camera = portrait_camera(image)
-            shape = lift(mesh.points[RIGID_POINTS], camera)
+        camera, region = portrait_camera(image), Region.around(found.box, found.roll)
+        if mesh := mesher.settle(image, camera, region, exactly=True):
+            shape = mesh.shape[RIGID_POINTS]
             origin = shape[_CORNERS].mean(axis=0)
             pixels = float(row["right_pupil_x"]) - float(row["left_pupil_x"])
             scale = TEMPLATE_EYE_DISTANCE / (pixels / camera.fx * origin[2])

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import lightning
@@ -67,7 +68,10 @@ class Run:
         if self.resume:
             if not self.checkpoint.exists():
                 raise RtbeneError(f"nothing to resume: {self.checkpoint} does not exist")
-            started = torch.load(self.checkpoint, "cpu", weights_only=True)["hyper_parameters"]
+            try:
+                started = torch.load(self.checkpoint, "cpu", weights_only=True)["hyper_parameters"]
+            except (UnpicklingError, RuntimeError, EOFError, KeyError) as error:
+                raise RtbeneError(f"{self.checkpoint} is not a checkpoint of ours") from error
             if started != asdict(schedule):
                 raise RtbeneError(f"{self.checkpoint} was started with other options: {started}")
         elif self.checkpoint.exists():
@@ -83,7 +87,6 @@ def fit(recipe: Recipe, schedule: Schedule, run: Run) -> nn.Module:
         precision="bf16-mixed" if run.bfloat16 else "32-true",
         max_epochs=schedule.epochs,
         reload_dataloaders_every_n_epochs=1,
-        gradient_clip_val=2.0,
         log_every_n_steps=min(schedule.steps, 100),
         logger=CSVLogger(run.folder, name="logs"),
         callbacks=[
@@ -115,7 +118,7 @@ class _Learner(lightning.LightningModule):
     def __init__(self, recipe: Recipe, schedule: Schedule) -> None:
         super().__init__()
         self.save_hyperparameters(asdict(schedule))
-        self.network = recipe.build().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = recipe.build().to(memory_format=torch.channels_last)
         self._recipe, self._schedule = recipe, schedule
 
     def train_dataloader(self) -> _Epoch:
@@ -126,6 +129,9 @@ class _Learner(lightning.LightningModule):
         self.log("loss", loss, on_step=False, on_epoch=True, prog_bar=True, batch_size=1)
         return loss
 
+    def on_before_optimizer_step(self, optimizer: Any) -> None:
+        nn.utils.clip_grad_norm_(self.parameters(), 2.0, foreach=True)
+
     def on_train_epoch_end(self) -> None:
         with torch.no_grad():
             self.log_dict(self._recipe.score(self.network.eval()), prog_bar=True)
@@ -134,7 +140,7 @@ class _Learner(lightning.LightningModule):
     def configure_optimizers(self) -> Any:
         total = self._schedule.epochs * self._schedule.steps
         optimiser = torch.optim.AdamW(
-            self.parameters(), self._schedule.learning_rate, weight_decay=0.05
+            self.parameters(), self._schedule.learning_rate, weight_decay=0.05, fused=True
         )
 
         def warm_then_cosine(step: int) -> float:

@@ -11,7 +11,8 @@ _HELD_OUT: dict[str, Callable[[str, str], bool]] = {
     "columbia": lambda person, _: int(person) >= 31 and int(person) != 48,
     "london": lambda person, _: int(person) % 3 == 0,
     "pointing04": lambda person, _: int(person) % 3 == 0,
-    "mpiigaze": lambda _person, _listed: True,
+    "mpiigaze": lambda person, _: int(person[1:]) % 3 == 0,
+    "rt_gene": lambda person, _: int(person) in (0, 14, 15, 16),  # as its authors do
     "cew": lambda _, listed: listed == "val",
     "colour_eyes": lambda _, listed: listed == "val",
     "fairface": lambda _, listed: listed == "val",

@@ -8,7 +8,7 @@ import numpy as np
 
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.geometry.directions import to_angles
-from rtbene_ros.geometry.patches import MIRROR, RIGHT, SIDES, EyePatch, PatchSpec, cut_patch
+from rtbene_ros.geometry.patches import MIRROR, RIGHT, EyePatch, PatchSpec
 from rtbene_ros.results import Face
 
 TILE = PatchSpec(width=96, height=64, scale=1600.0)
@@ -26,11 +26,12 @@ class Eye:
     gaze: Array = field(default_factory=lambda: np.full(2, np.nan))
     closed: float = np.nan
     openness: float = np.nan
+    paired: bool = False  # pairs stand together in a set, the first on an even row
 
 
 @dataclass(frozen=True)
 class EyeSet:
-    """The fields of many `Eye`s, stacked. Eyes cut from a face come in pairs, left then right."""
+    """The fields of many `Eye`s, stacked."""
 
     tile: Array
     person: Array
@@ -38,6 +39,7 @@ class EyeSet:
     gaze: Array
     closed: Array
     openness: Array
+    paired: Array
 
     @classmethod
     def of(cls, eyes: Iterable[Eye]) -> "EyeSet":
@@ -50,14 +52,29 @@ class EyeSet:
     def __getitem__(self, rows: Array) -> "EyeSet":
         return EyeSet(*(getattr(self, item.name)[rows] for item in fields(self)))
 
+    @property
+    def partners(self) -> Array:
+        """The row of each eye's other one, or its own if it is alone."""
+        return np.arange(len(self)) ^ self.paired
+
+    def patches(self, spec: PatchSpec) -> list[EyePatch]:
+        pairs = zip(self.tile, self.head, strict=True)
+        return [EyePatch(reframe(tile, spec), np.eye(3), head) for tile, head in pairs]
+
 
 def eyes_of_face(face: Face, person: str, closed: float, gaze: Array | None = None) -> list[Eye]:
     """Both eyes, cut as the product cuts them. `gaze` is a direction in the optical frame."""
     direction = np.full(3, np.nan) if gaze is None else gaze
-    patches = (cut_patch(face.crop, face.head, side, TILE) for side in SIDES)
     return [
-        Eye(patch.image, person, patch.head_angles, to_angles(patch.rotation @ direction), closed)
-        for patch in patches
+        Eye(
+            patch.image,
+            person,
+            patch.head_angles,
+            to_angles(patch.rotation @ direction),
+            closed,
+            paired=True,
+        )
+        for patch in face.patches(TILE)
     ]
 
 

@@ -29,7 +29,7 @@ def test_each_network_gives_the_same_numbers_in_torch(torch_settings, demo, name
         path = fetch(FACE_DETECTOR if name == "detector" else FACE_MESH)
         inputs = [np.float32([cv2.resize(face, (192, 192)) for face in faces]) / 255]
     else:
-        path, patch = WEIGHTS / f"{name}.tflite", EyeModel(name, "", default).patch
+        path, patch = WEIGHTS / f"{name}.tflite", EyeModel(name, "", default).members[0][0]
         eyes = [cv2.resize(face[110:170, 200:300], (patch.width, patch.height)) for face in faces]
         inputs = [np.float32(eyes)[..., :1] / 64 - 2, np.float32([[0.1, -0.2], [0.0, 0.3]])]
     expected = load_network(path, default)(*inputs)

@@ -7,13 +7,14 @@ from scipy.spatial.transform import Rotation
 
 from rtbene_ros import Camera, RtbeneError
 from rtbene_ros.geometry.boxes import overlap
-from rtbene_ros.geometry.directions import aimed_at, degrees_between, from_angles, to_angles, unit
+from rtbene_ros.geometry.directions import aimed_at, from_angles, to_angles, unit
 from rtbene_ros.geometry.head import FRONTAL, HeadPose, estimate_head_pose, head_template
 from rtbene_ros.geometry.patches import LEFT, RIGHT, PatchSpec, crop_eyes, cut_patch
 
 PLAIN = Camera(1280, 720, 900, 910, 650, 350)
 BARREL = Camera(1280, 720, 900, 910, 650, 350, (-0.2, 0.05, 0.001, -0.001, 0.0))
-cameras = st.sampled_from([PLAIN, BARREL])
+FISHEYE = Camera(1280, 720, 900, 910, 650, 350, (0.05, -0.01, 0.0, 0.0), fisheye=True)
+cameras = st.sampled_from([PLAIN, BARREL, FISHEYE])
 CALIBRATION = """image_width: 640
 image_height: 480
 camera_matrix: {rows: 3, cols: 3, data: [500, 0, 320, 0, 510, 240, 0, 0, 1]}
@@ -62,15 +63,12 @@ def test_rays_undo_projection(camera, head):
     assert camera.rays(camera.project(point)) == pytest.approx(point / point[0, 2], abs=1e-4)
 
 
-@given(cameras, heads())
-def test_head_pose_is_recovered_from_an_exact_mesh(camera, head):
+@given(heads())
+def test_head_pose_is_recovered_from_an_exact_mesh(head):
     points = head_template() @ head.rotation.T + head.position
-    pixels, sight = camera.project(points), unit(points.mean(axis=0))
-    across = points / (points @ sight)[:, None] * np.linalg.norm(points.mean(axis=0))
-    depth = points @ sight * np.sqrt(pixels.var(axis=0).sum() / across.var(axis=0).sum())
-    found = estimate_head_pose(np.c_[pixels, depth], camera, 0.063)
-    assert np.linalg.norm(found.position - head.position) < 0.01 * head.position[2]
-    assert degrees_between(found.rotation.T, head.rotation.T).max() < 0.5
+    found = estimate_head_pose(points / np.linalg.norm(head.position))
+    assert found.position == pytest.approx(head.position, abs=1e-9)
+    assert found.rotation == pytest.approx(head.rotation, abs=1e-9)
 
 
 @given(cameras, heads(), st.sampled_from([LEFT, RIGHT]))
@@ -127,7 +125,8 @@ def test_a_calibration_file_is_read_however_it_was_saved(tmp_path, encoding, new
         ("a:\n\tb: 1", "not valid YAML: line 2"),
         (CALIBRATION.replace("image_width", "width"), "image_width"),
         (CALIBRATION.replace("500", "0"), "positive"),
-        (CALIBRATION.replace("plumb_bob", "equidistant"), "equidistant"),
+        (CALIBRATION.replace("plumb_bob", "division"), "division"),
+        (CALIBRATION.replace("500", "0.5"), "no real lens"),
     ],
 )
 def test_a_bad_calibration_file_is_refused_with_its_cause(tmp_path, text, cause):

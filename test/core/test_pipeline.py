@@ -7,6 +7,7 @@ import pytest
 from pictures import BLINKS, DEMO_RATE, EYES_SHUT, SHALLOW_BLINK, placed, with_dark_glasses
 
 from rtbene_ros import Camera, Pipeline, RtbeneError
+from rtbene_ros.geometry.directions import degrees_between
 from rtbene_ros.results import EventKind
 
 
@@ -40,10 +41,12 @@ def test_her_long_closure_is_announced_and_is_no_blink(results):
     assert ongoing.start == ended.start < EYES_SHUT / DEMO_RATE < ended.end
 
 
-def test_there_is_gaze_exactly_while_the_eyes_are_open(results):
+def test_there_is_no_gaze_during_a_blink_and_nearly_always_otherwise(results):
     subjects = [result.subjects[0] for result in results]
     assert subjects[EYES_SHUT].eyes.closed is True
-    assert all((subject.gaze is not None) == (subject.eyes.closed is False) for subject in subjects)
+    assert not any(subject.gaze for subject in subjects if subject.eyes.closed is not False)
+    assert not any(subjects[frame + step].gaze for frame in BLINKS for step in (0, 1))
+    assert np.mean([bool(it.gaze) for it in subjects[145:] if it.eyes.closed is False]) > 0.85
 
 
 def test_eyes_behind_dark_glasses_are_unknown(look, portrait):
@@ -75,6 +78,42 @@ def test_a_small_newcomer_is_found_within_three_searches(look, pipeline, portrai
     pipeline.reset()
     assert not pipeline.process(np.zeros_like(image), 0.0).subjects
     assert [pipeline.process(image, time).subjects for time in (0.25, 0.5, 0.75)][-1]
+
+
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_a_camera_on_its_side_or_its_head_finds_a_newcomer_within_a_second(
+    look, pipeline, portrait, quarters
+):
+    image = np.rot90(placed(portrait, look(portrait), 110, (200, 200), (640, 480)), quarters)
+    pipeline.reset()
+    pipeline.process(np.zeros_like(image), 0.0)
+    (subject,) = [pipeline.process(image, time).subjects for time in (0.25, 0.5, 0.75, 1.0)][-1]
+    crown = subject.head.rotation[:2, 2]
+    assert crown @ [(-1, 0), (0, 1), (1, 0)][quarters - 1] > 0.8
+
+
+def test_depth_gives_the_distance_and_changes_nothing_else(look, pipeline, portrait):
+    plain, depth = look(portrait), np.full((180, 320), 400, np.uint16)
+    depth[::2, ::2] = 0  # holes
+    pipeline.reset()
+    (subject,) = pipeline.process(portrait, 0.0, depth=depth).subjects
+    assert subject.head.position[2] == pytest.approx(0.42, abs=0.02)  # the eyes lie behind the brow
+    assert subject.gaze.direction == pytest.approx(plain.gaze.direction, abs=1e-3)
+    (later,) = pipeline.process(portrait, 0.03, depth=np.full((9, 9), np.nan)).subjects
+    assert later.head.position == pytest.approx(subject.head.position, abs=0.01)
+
+
+def test_talking_does_not_move_the_head(look, demo, portrait):
+    """Her wide smile from another frame is put under her nose."""
+    plain, donor = look(portrait), look(demo[260])
+    upper = [27, 28, 29, 30, 36, 39, 42, 45]
+    move = cv2.estimateAffinePartial2D(donor.landmarks[upper], plain.landmarks[upper])[0]
+    share = np.clip((np.arange(len(portrait)) - plain.landmarks[33, 1]) / 8, 0, 1)[:, None, None]
+    mixed = cv2.warpAffine(demo[260], move, (640, 360)) * share + portrait * (1 - share)
+    talking = look(mixed.astype(np.uint8))
+    assert np.abs(talking.landmarks[48:68] - plain.landmarks[48:68]).max() > 3
+    assert degrees_between(talking.head.rotation.T, plain.head.rotation.T).max() < 2
+    assert talking.head.position == pytest.approx(plain.head.position, abs=0.005)
 
 
 def test_everybody_in_view_is_followed_up_to_the_limit(look, portrait):

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rtbene_ros.evaluation.scenes import SCENES, cut_out_head, play
 from rtbene_ros.faces.mesh import Mesh, Region
 from rtbene_ros.faces.tracker import Tracker
 from rtbene_ros.runtime.downloads import DEMO_CLIP, fetch
 from rtbene_ros.training.datasets.archive import Archive
-from rtbene_ros.training.scenes import SCENES, cut_out_head, play
 
 POINTS = np.random.default_rng(0).random((468, 3))
 LOOKS = np.random.default_rng(0).normal(0, 0.2, (6, 4, 216)).astype(np.float32)
@@ -17,7 +17,7 @@ LOOKS = np.random.default_rng(0).normal(0, 0.2, (6, 4, 216)).astype(np.float32)
 
 def fit_of(person, x):
     box = np.array([x - 40, 60, x + 40, 160.0])
-    return Mesh(POINTS, 25.0, box, Region.around(box, 0.0), LOOKS[person])
+    return Mesh(POINTS[:, :2], POINTS, 25.0, box, Region.around(box, 0.0), LOOKS[person])
 
 
 def follow(frames, memory=3.0):

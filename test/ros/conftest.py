@@ -22,6 +22,7 @@ class Graph:
         import rclpy
 
         self.namespace = f"/test_{os.getpid()}_{next(_numbers)}"
+        self.reports = None
         self.node = rclpy.create_node("user", namespace=self.namespace)
         self.executor = rclpy.executors.SingleThreadedExecutor()
         self.executor.add_node(self.node)
@@ -58,6 +59,46 @@ class Graph:
                 action()
             self.executor.spin_once(0.02)
 
+    def call(self, kind, service, request=None, action=None, **fields):
+        client = self.node.create_client(kind, service)
+        self.until(client.service_is_ready, action)
+        for _ in range(6):  # a request can be lost while discovery is still under way
+            future, deadline = (
+                client.call_async(request or kind.Request(**fields)),
+                time.monotonic() + 5,
+            )
+            self.until(lambda f=future, d=deadline: f.done() or time.monotonic() > d, action)
+            if future.done():
+                return future.result()
+        raise TimeoutError(service)
+
+    def set(self, node, action=None, **values):
+        from rcl_interfaces.srv import SetParametersAtomically
+        from rclpy.parameter import Parameter
+
+        changes = [
+            Parameter(name, value=value).to_parameter_msg() for name, value in values.items()
+        ]
+        service = f"{node}/set_parameters_atomically"
+        return self.call(SetParametersAtomically, service, action=action, parameters=changes).result
+
+    def status(self, name):
+        """The latest diagnostic of that name, such as "gaze_estimator: blinks"."""
+        from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+
+        if self.reports is None:
+            self.reports = self.record(DiagnosticArray, "/diagnostics")
+        statuses = (status for report in reversed(self.reports) for status in report.status)
+        name = f"{self.namespace}/{name}"
+        return next((status for status in statuses if status.name == name), DiagnosticStatus())
+
+    def close(self):
+        logs = [self.stop(process) for process in self.processes if not process.stderr.closed]
+        self.executor.shutdown()
+        self.node.destroy_node()
+        print(*logs)
+        assert not any("Traceback" in log for log in logs)
+
     def stop(self, process, number=signal.SIGINT):
         process.send_signal(number)
         return process.communicate(timeout=30)[1]
@@ -77,8 +118,20 @@ def executables():
 def graph(executables):
     graph = Graph(executables)
     yield graph
-    for process in graph.processes:
-        if not process.stderr.closed:
-            print(graph.stop(process))
-    graph.executor.shutdown()
-    graph.node.destroy_node()
+    graph.close()
+
+
+@pytest.fixture(scope="module")
+def running(executables):
+    """One graph for a whole file, as a robot keeps one through everything that its camera does."""
+    graph = Graph(executables)
+    graph.start("perception")
+    yield graph
+    graph.close()
+
+
+@pytest.fixture
+def other_graph(executables):
+    graph = Graph(executables)
+    yield graph
+    graph.close()

@@ -12,30 +12,19 @@ import pytest
 import yaml
 from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters
 
-from rtbene_ros.settings import PIPELINE_SETTINGS, CameraSettings, VisualiserSettings
+from rtbene_ros.nodes.graph import PERCEPTION
+from rtbene_ros.settings import NODE_SETTINGS, PIPELINE_SETTINGS
 
 ROOT = Path(__file__).parents[2]
 CONFIG = ROOT / "config/rtbene.yaml"
 DEFAULTS = yaml.safe_load(CONFIG.read_text())["/**"]["ros__parameters"]
 LAUNCH = {path.name: ElementTree.parse(path).getroot() for path in (ROOT / "launch").iterdir()}
 RVIZ = yaml.safe_load((ROOT / "config/rtbene.rviz").read_text())["Visualization Manager"]
-NODES = ("face_detector", "landmark_extractor", "blink_estimator", "gaze_estimator", "visualiser")
-
-
-def call(graph, kind, service, **request):
-    client = graph.node.create_client(kind, service)
-    graph.until(client.service_is_ready)
-    futures = []  # a request can be lost while discovery is still under way
-    graph.until(
-        lambda: any(future.done() for future in futures),
-        lambda: futures.append(client.call_async(kind.Request(**request))),
-    )
-    return next(future.result() for future in futures if future.done())
+SETTINGS = {it.name: it for group in (*PIPELINE_SETTINGS, *NODE_SETTINGS) for it in fields(group)}
 
 
 def test_the_parameter_file_lists_every_default():
-    groups = (*PIPELINE_SETTINGS, CameraSettings, VisualiserSettings)
-    assert {item.name: item.default for group in groups for item in fields(group)} == DEFAULTS
+    assert {name: item.default for name, item in SETTINGS.items()} == DEFAULTS
 
 
 def test_the_nodes_declare_and_describe_all_of_it(graph, clip, tmp_path):
@@ -44,23 +33,23 @@ def test_the_nodes_declare_and_describe_all_of_it(graph, clip, tmp_path):
     graph.start("perception", "--params-file", edited)
     graph.start("camera", "--params-file", edited, "-p", f"source:={clip}", "-p", "speed:=0.01")
     declared = set()
-    for node in (*NODES, "camera"):
-        names = call(graph, ListParameters, f"{node}/list_parameters").result.names
+    for node in (*PERCEPTION, "camera"):
+        names = graph.call(ListParameters, f"{node}/list_parameters").result.names
         names = [name for name in names if name in DEFAULTS]
         declared |= set(names)
-        for item in call(
-            graph, DescribeParameters, f"{node}/describe_parameters", names=names
+        for item in graph.call(
+            DescribeParameters, f"{node}/describe_parameters", names=names
         ).descriptors:
             assert item.description
-            assert item.read_only
+            assert item.read_only != SETTINGS[item.name].metadata["live"]
             assert (
                 isinstance(DEFAULTS[item.name], str)
                 or item.integer_range
                 or item.floating_point_range
             )
     assert declared == DEFAULTS.keys()
-    (value,) = call(
-        graph, GetParameters, "landmark_extractor/get_parameters", names=["field_of_view"]
+    (value,) = graph.call(
+        GetParameters, "landmark_extractor/get_parameters", names=["field_of_view"]
     ).values
     assert value.integer_value == 55
 
@@ -70,7 +59,7 @@ def test_remapped_and_displayed_topics_exist(graph):
     remapped = [tag.get("from") for root in LAUNCH.values() for tag in root.iter("set_remap")]
     graph.until(lambda: all(graph.node.count_subscribers(topic) for topic in remapped))
     shown = [display for display in RVIZ["Displays"] if "Topic" in display]
-    assert len(remapped) == len(shown) == 2
+    assert (len(remapped), len(shown)) == (3, 2)
     for display in shown:
         topic = graph.namespace + display["Topic"]["Value"]
         graph.until(lambda topic=topic: graph.node.count_publishers(topic))

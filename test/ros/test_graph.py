@@ -1,14 +1,11 @@
 """Real frames through the real nodes, as a subscriber sees them."""
 
 import itertools
-import signal
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 from commands import assert_one_line_error, rtbene
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from messages import SEPARATE, feeder, last_subject, matrix, seconds, xyz
 from pictures import EYES_SHUT
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.time import Time
@@ -21,7 +18,6 @@ from rtbene_ros.msg import (
     GazeArray,
     SubjectArray,
 )
-from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
@@ -29,37 +25,9 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from rtbene_ros import Camera
 from rtbene_ros.geometry.directions import degrees_between
+from rtbene_ros.media.encodings import to_bgr
 from rtbene_ros.media.reading import Source
-from rtbene_ros.nodes.images import from_bgr, to_bgr
-
-SEPARATE = ("face_detector", "landmark_extractor", "blink_estimator", "gaze_estimator")
-
-
-def xyz(value):
-    return np.array([value.x, value.y, value.z])
-
-
-def matrix(turn):
-    return Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).as_matrix()
-
-
-def seconds(stamp):
-    return stamp.sec + stamp.nanosec * 1e-9
-
-
-def feeder(graph, image, qos=1):
-    """An action that publishes a picture as a camera driver would."""
-    publisher = graph.node.create_publisher(Image, "image_raw", qos)
-
-    def feed(picture=image):
-        header = Header(stamp=graph.node.get_clock().now().to_msg(), frame_id="lens")
-        publisher.publish(from_bgr(picture, header))
-
-    return feed
-
-
-def last_subject(messages):
-    return messages[-1].subjects[0] if messages and messages[-1].subjects else None
+from rtbene_ros.nodes.images import from_bgr
 
 
 @pytest.mark.parametrize("nodes", [("perception",), SEPARATE], ids=["one process", "four"])
@@ -178,32 +146,7 @@ def test_an_id_lasts_when_stamps_are_zero(graph, portrait, step):
         len({subject.id for message in gazes[2 * (not step) :] for subject in message.subjects})
         == 1
     )
-    assert gazes[-1].header.frame_id == "camera_optical_frame"
-
-
-def test_gaze_goes_on_unchecked_when_the_blink_node_dies(graph, portrait):
-    gazes, feed = graph.record(GazeArray, "subjects/gaze"), feeder(graph, portrait)
-    processes = {name: graph.start(name) for name in SEPARATE}
-    graph.until(lambda: last_subject(gazes) and last_subject(gazes).eyes_checked, feed)
-    graph.stop(processes["blink_estimator"], signal.SIGKILL)
-    graph.until(lambda: not last_subject(gazes).eyes_checked, feed)
-    assert last_subject(gazes).valid
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_silence_and_bad_images_are_reported_and_a_signal_ends_it_cleanly(graph, number):
-    reports = graph.record(DiagnosticArray, "/diagnostics")
-    publisher = graph.node.create_publisher(Image, "image_raw", 1)
-    process = graph.start("perception")
-    graph.until(
-        lambda: reports and reports[-1].status[0].level == DiagnosticStatus.ERROR,
-        lambda: publisher.publish(Image(width=9, height=9, step=27, encoding="bgr8")),
-    )
-    log = graph.stop(process, number)
-    assert process.returncode == 0
-    assert f"no usable images on {graph.namespace}/image_raw" in log
-    assert "skipping an image" in log
-    assert "Traceback" not in log
+    assert gazes[-1].header.frame_id == f"{graph.namespace[1:]}/camera_optical_frame"
 
 
 def test_rtbene_run_prints_what_it_receives_and_records_every_frame(clip, tmp_path):
@@ -212,19 +155,6 @@ def test_rtbene_run_prints_what_it_receives_and_records_every_frame(clip, tmp_pa
     assert finished.stdout.count("blink, ") == 2
     assert finished.stdout.count("deg to image") >= 4
     assert len(list(Source(tmp_path / "a.mp4"))) == 70
-
-
-def test_a_webcam_that_stops_is_an_error_that_keeps_the_recording(clip, tmp_path):
-    """OpenCV's capture of a file stands in for its capture of a device."""
-    program = (
-        "import sys, cv2; from rtbene_ros.cli.main import main; capture = cv2.VideoCapture;"
-        f"cv2.VideoCapture = lambda *_: capture({str(clip)!r}); sys.exit(main())"
-    )
-    command = [sys.executable, "-c", program, "run", "/dev/null", "--video", tmp_path / "a.mp4"]
-    finished = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert finished.returncode == 1
-    assert finished.stderr.endswith("the camera /dev/null stopped sending images\n")
-    assert list(Source(tmp_path / "a.mp4"))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from rtbene_ros import RtbeneError
-from rtbene_ros.nodes.images import from_bgr, to_bgr
+from rtbene_ros.media.encodings import to_bgr
+from rtbene_ros.nodes.images import from_bgr
 
 ORANGE = np.full((4, 6, 3), (30, 120, 220), np.uint8)
 PIXELS = {  # the bytes of two rows of two orange pixels
@@ -39,7 +40,9 @@ def test_orange_is_orange_in_every_encoding(encoding, padding):
 
 
 @given(
-    st.sampled_from([*PIXELS, "mono8", "h264"]), *[st.integers(0, 9)] * 2, *[st.integers(0, 99)] * 2
+    st.sampled_from([*PIXELS, "mono8", "mono16", "nv21", "nv24", "h264"]),
+    *[st.integers(0, 9)] * 2,
+    *[st.integers(0, 99)] * 2,
 )
 def test_any_message_gives_an_image_or_a_clear_error(encoding, width, height, step, size):
     data = array.array("B", bytes(size))

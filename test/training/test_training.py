@@ -1,18 +1,22 @@
 import csv
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from commands import assert_one_line_error, rtbene
 
+from rtbene_ros import Pipeline, RtbeneError
+from rtbene_ros.evaluation.scores import BlinkScore, score_blinks
 from rtbene_ros.geometry.directions import degrees_between
 from rtbene_ros.geometry.head import head_template
-from rtbene_ros.geometry.patches import EyePatch
 from rtbene_ros.runtime.eye_model import EyeModel, describe
 from rtbene_ros.settings import RuntimeSettings
-from rtbene_ros.training.evaluation import BlinkScore, score_blinks
+from rtbene_ros.training.augment import redirect
+from rtbene_ros.training.datasets.catalogue import Catalogue
 from rtbene_ros.training.head_template import derive_head_template
-from rtbene_ros.training.tiles import EyeSet, eyes_of_face, reframe
+from rtbene_ros.training.teaching import model_labelled
+from rtbene_ros.training.tiles import EyeSet, eyes_of_face
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +45,9 @@ def test_a_resumed_run_equals_a_whole_one_and_exports_exactly(torch, eyes, tmp_p
     from rtbene_ros.training.loop import Run, Schedule, fit
     from rtbene_ros.training.train import RECIPES
 
-    class PowerCut(RECIPES[task]):
+    recipe_class, sets = RECIPES[task][1], (lambda *_: eyes, ["renders", "cew"], ["zju"])
+
+    class PowerCut(recipe_class):
         batches = 0
 
         def draw(self, rng, size):
@@ -50,10 +56,10 @@ def test_a_resumed_run_equals_a_whole_one_and_exports_exactly(torch, eyes, tmp_p
                 raise ConnectionError
             return super().draw(rng, size)
 
-    recipe, schedule = RECIPES[task](lambda *_: eyes, []), Schedule(2, 10, 16, 2e-3, seed=1)
+    recipe, schedule = recipe_class(*sets), Schedule(2, 10, 16, 2e-3, seed=1)
     whole = fit(recipe, schedule, Run(tmp_path / "whole", "cpu")).eval()
     with pytest.raises(ConnectionError):
-        fit(PowerCut(lambda *_: eyes, []), schedule, Run(tmp_path / "cut", "cpu"))
+        fit(PowerCut(*sets), schedule, Run(tmp_path / "cut", "cpu"))
     resumed = fit(recipe, schedule, Run(tmp_path / "cut", "cpu", resume=True))
     torch.testing.assert_close(resumed.state_dict(), whole.state_dict())
 
@@ -63,12 +69,9 @@ def test_a_resumed_run_equals_a_whole_one_and_exports_exactly(torch, eyes, tmp_p
 
     (tmp_path / "net.tflite").write_bytes(to_tflite(whole, describe(task, whole.patch)))
     model = EyeModel(task, str(tmp_path / "net.tflite"), RuntimeSettings())
-    patches = [
-        EyePatch(reframe(tile, model.patch), None, head)
-        for tile, head in zip(eyes.tile, eyes.head, strict=True)
-    ]
+    exported = model.read(eyes.patches, eyes.partners)[0]
     with torch.no_grad():
-        np.testing.assert_allclose(model(patches), predict(whole, eyes, whole.patch), atol=0.01)
+        np.testing.assert_allclose(exported, predict(whole, eyes, whole.patch), atol=0.01)
 
 
 @pytest.mark.usefixtures("torch")
@@ -76,10 +79,10 @@ def test_render_then_train_gives_a_model_and_never_overwrites_a_run(data, tmp_pa
     renders = tmp_path / "eyes.npz"
     assert rtbene("render", data / "eye_model", "--output", renders, "--count", 40).returncode == 0
     command = ["train", "gaze", data, "--renders", renders, "--run", tmp_path, "--epochs", 1]
-    command += ["--steps", 3, "--without", "fairface"]
+    command += ["--steps", 3, "--without", "fairface", "implants"]
     finished = rtbene(*command)
     assert finished.returncode == 0, finished.stderr
-    assert EyeModel("gaze", str(tmp_path / "gaze.tflite"), RuntimeSettings()).patch.width == 48
+    assert EyeModel("gaze", str(tmp_path / "gaze.tflite"), RuntimeSettings()).members
     assert_one_line_error(rtbene(*command), "--resume")
 
 
@@ -88,9 +91,42 @@ def test_render_then_train_gives_a_model_and_never_overwrites_a_run(data, tmp_pa
     "name", ["colour_eyes", "columbia", "london", "mrl", "pointing04", "zju", "cew"]
 )
 def test_nobody_is_in_both_splits(data, name):
-    from rtbene_ros.training.eye_recipe import load_eyes
+    load = Catalogue(data).load
+    assert not set(load(name, "train").person) & set(load(name, "val").person)
 
-    assert not set(load_eyes(name, data, "train").person) & set(load_eyes(name, data, "val").person)
+
+def test_a_checkpoint_cannot_run_code(torch, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "ran").touch, ()
+
+    (tmp_path / "checkpoints").mkdir()
+    for name in ("checkpoints/last.ckpt", "a.safetensors", "a.tflite"):
+        torch.save(Trap(), tmp_path / name)
+    resume = ["train", "gaze", "--mpiigaze", tmp_path, "--run", tmp_path, "--resume"]
+    assert_one_line_error(rtbene(*resume), "not a checkpoint")
+    for name in ("a.safetensors", "a.tflite"):
+        with pytest.raises(RtbeneError, match="not a model"):
+            Pipeline(gaze_model=tmp_path / name)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_teachers_give_both_eyes_of_a_face_one_gaze_and_closed_eyes_none(eyes):
+    unlabelled = replace(eyes, gaze=np.full_like(eyes.gaze, np.nan))
+    labels = model_labelled(unlabelled, EyeModel("gaze", "", RuntimeSettings())).gaze
+    assert labels[::2] == pytest.approx(labels[1::2] * (1, -1))
+    (_, up_and_left), (_, right) = np.sign(labels[::2])
+    assert (up_and_left, right) == (1, -1)
+
+
+def test_a_redirected_eye_looks_higher_or_lower(eyes):
+    model, pair = EyeModel("gaze", "", RuntimeSettings()), eyes[np.array([6, 7])]
+    warped = (
+        replace(pair, tile=np.array([redirect(it, lift) for it in pair.tile]))
+        for lift in (-0.15, 0.15)
+    )
+    lower, higher = (model.read(it.patches, it.partners)[0][:, 0] for it in warped)
+    assert higher - lower == pytest.approx([0.3, 0.3], abs=0.15)
 
 
 def test_the_shipped_head_template_is_the_derived_one(data):

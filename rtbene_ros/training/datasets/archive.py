@@ -7,8 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rtbene_ros.arrays import Image
-from rtbene_ros.errors import RtbeneError
-from rtbene_ros.media.reading import decode_image, list_files
+from rtbene_ros.errors import RtbeneError, naming
+from rtbene_ros.media.encodings import decode_image
+from rtbene_ros.media.reading import list_files
 
 
 class Archive:
@@ -31,10 +32,9 @@ class Archive:
         return cls(data / name if (data / name).is_dir() else data / f"{name}.zip")
 
     def image(self, name: str) -> Image:
-        image = decode_image(self._content(name))
-        if image is None:
-            raise RtbeneError(f"{name} in {self.path} is not an image, or a damaged one")
-        return image
+        content = self._content(name)
+        with naming(f"{name} in {self.path}"):
+            return decode_image(content)
 
     def table(self, name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(io.StringIO(self._content(name).decode("utf-8-sig"))))

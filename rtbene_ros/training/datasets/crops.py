@@ -17,6 +17,7 @@ from rtbene_ros.training.tiles import Eye, patch_of_crop
 
 # As in 0001_2m_-15P_-10V_-10H_L.jpg: person, head yaw, gaze pitch and yaw, the image's side.
 _COLUMBIA_NAME = re.compile(r"(\d+)_2m_(-?\d+)P_(-?\d+)V_(-?\d+)H_([LR])\.\w+")
+MPIIGAZE_EYE_WIDTH = 50 / 60
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,10 @@ class GazeCrop:
         middle = (width - 1) / 2, (height - 1) / 2
         return patch_of_crop(self.image, middle, self.eye_width * width, self.side, self.forward)
 
-    def eye(self) -> Eye:
+    def eye(self, paired: bool) -> Eye:
         patch = self.patch()
         gaze = to_angles(patch.rotation @ self.gaze)
-        return Eye(patch.image, self.person, patch.head_angles, gaze, closed=0.0)
+        return Eye(patch.image, self.person, patch.head_angles, gaze, closed=0.0, paired=paired)
 
 
 def columbia_crops(archive: Archive) -> Iterator[GazeCrop]:
@@ -58,17 +59,17 @@ def mpiigaze_crops(archive: Archive) -> Iterator[GazeCrop]:
             np.array([float(row[f"{name}_{axis}"]) for axis in "xyz"]) for name in ("face", "gaze")
         )
         image = archive.image(row["file"])
-        yield GazeCrop(row["file"], row["person"], image, 50 / 60, LEFT, forward, gaze)
+        yield GazeCrop(row["file"], row["person"], image, MPIIGAZE_EYE_WIDTH, LEFT, forward, gaze)
 
 
 def columbia(data: Path, split: Split) -> Iterator[Eye]:
     crops = columbia_crops(Archive.named(data, "gaze/columbia_eyes"))
-    return (crop.eye() for crop in crops if split_of("columbia", crop.person) == split)
+    return (crop.eye(True) for crop in crops if split_of("columbia", crop.person) == split)
 
 
 def mpiigaze(data: Path, split: Split) -> Iterator[Eye]:
     crops = mpiigaze_crops(Archive.named(data, "gaze/mpiigaze_p00"))
-    return (crop.eye() for crop in crops if split_of("mpiigaze", crop.person) == split)
+    return (crop.eye(False) for crop in crops if split_of("mpiigaze", crop.person) == split)
 
 
 def mrl(data: Path, split: Split) -> Iterator[Eye]:

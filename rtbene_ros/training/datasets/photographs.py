@@ -1,15 +1,21 @@
 """Sets of whole faces: CEW with LFW, FairFace, the London portraits and Pointing'04."""
 
+import csv
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from rtbene_ros.arrays import Array, Image
+from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.directions import INTO_LENS
 from rtbene_ros.training.datasets.archive import Archive
-from rtbene_ros.training.datasets.finder import FaceFinder, with_margin
+from rtbene_ros.training.datasets.finder import FaceFinder, portrait_camera, with_margin
+from rtbene_ros.training.implants import implant_eyes, look_at_random
+from rtbene_ros.training.rendering import EyeRenderer
 from rtbene_ros.training.splits import Split, split_of
 from rtbene_ros.training.tiles import Eye, eyes_of_face
 
@@ -20,6 +26,9 @@ class Photograph:
     person: str
     closed: float  # NaN if unknown
     gaze: Array | None = None
+
+
+Photographs = Callable[[Path, Split], Iterable[Photograph]]
 
 
 def cew(data: Path, split: Split) -> Iterator[Photograph]:
@@ -57,9 +66,36 @@ def pointing04(data: Path, split: Split) -> Iterator[Photograph]:
             yield Photograph(archive.image(row["file"]), row["person"], 0.0)
 
 
-def eyes_in(
-    photographs: Callable[[Path, Split], Iterable[Photograph]],
-) -> Callable[[Path, Split], Iterator[Eye]]:
+def implanted(photographs: Photographs, looks: int) -> Photographs:
+    """Turn a loader of photographs into one of the same faces with rendered eyes."""
+
+    def load(data: Path, split: Split) -> Iterator[Photograph]:
+        finder, renderer = FaceFinder(), EyeRenderer(data / "eye_model")
+        rng = np.random.default_rng(int(split == "val"))
+        for photograph in photographs(data, split):
+            image, camera = photograph.image, portrait_camera(photograph.image)
+            if face := finder.in_portrait(image):
+                for gaze in [look_at_random(face, rng) for _ in range(looks)]:
+                    changed = implant_eyes(image, camera, face, gaze, renderer, rng)
+                    yield Photograph(changed, photograph.person, 0.0, gaze)
+
+    return load
+
+
+def write_implanted(data: Path, folder: Path, count: int) -> None:
+    """Pictures, and `labels.csv` with each one's gaze. Their camera is `portrait_camera`."""
+    if folder.exists() and any(folder.iterdir()):
+        raise RtbeneError(f"will not write into {folder}: it is not empty")
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "labels.csv").open("w", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(("file", "gaze_x", "gaze_y", "gaze_z"))
+        for index, photograph in enumerate(islice(implanted(fairface, 1)(data, "train"), count)):
+            (folder / f"{index:05}.png").write_bytes(cv2.imencode(".png", photograph.image)[1].data)
+            table.writerow((f"{index:05}.png", *np.ravel(photograph.gaze).round(6)))  # type: ignore[arg-type]
+
+
+def eyes_in(photographs: Photographs) -> Callable[[Path, Split], Iterator[Eye]]:
     """Turn a loader of photographs into a loader of their eyes."""
 
     def load(data: Path, split: Split) -> Iterator[Eye]:

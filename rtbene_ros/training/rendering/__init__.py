@@ -1,7 +1,15 @@
-"""Synthetic left eyes with exact gaze and lid labels, drawn without a display."""
+"""Synthetic eyes with exact gaze and lid labels, drawn without a display."""
 
 from .renderer import EyeRenderer, RenderedEye
-from .sampling import random_scene
+from .sampling import another_look, other_eye, random_gaze, random_scene
 from .scene import Scene
 
-__all__ = ["EyeRenderer", "RenderedEye", "Scene", "random_scene"]
+__all__ = [
+    "EyeRenderer",
+    "RenderedEye",
+    "Scene",
+    "another_look",
+    "other_eye",
+    "random_gaze",
+    "random_scene",
+]

@@ -17,6 +17,7 @@ LOWER_RING_FOLLOW = np.array([1, 1, 0.85, 0.65, 0.45, 0.25])[:, None]
 RING_FIT = np.array([1, 1, 0.7, 0.4, 0.2, 0])[:, None]
 LID_FOLLOW = np.array([0, 0.08, 0.35, 0.7, 0.93, 1, 1, 0.95, 0.8, 0.55, 0])  # corner to corner
 LID_SKEW_DEG = np.array([0, 0, -2, -4, -4, -2, 1, 4, 5, 3, 0])
+ARCH_FOLLOW = 0.015  # skew for each degree of a sideways look: the cornea lifts the lid
 HOOD_DROP_DEG = np.array([0, 0, 0, 3, 11, 11])[:, None]
 HOOD_SWELL_MM = np.array([0, 0, 0.1, 0.7, 1.5, 0.3])[:, None]
 EPICANTHUS_DROP_DEG = np.array([0, 2, 2, -2, -2, 0, 1, 2, 2, 1, 0])
@@ -49,8 +50,11 @@ class Pose:
 
 def pose_eye(mesh: SkinMesh, anatomy: Anatomy, eyeball: Eyeball, closure: float) -> Pose:
     """Return a person's eye region, wrapped around the turned eyeball."""
-    coarse = _shape(mesh, anatomy)
-    drop_deg = _move_lids(coarse, mesh, anatomy, angles_deg(eyeball.axis)[1], closure)
+    outward_deg, up_deg = angles_deg(eyeball.axis)
+    # A closing eye lets go of the gaze: shut lids lie alike wherever the eyeball points.
+    look_deg = (1 - 0.7 * closure) * np.array([outward_deg, up_deg])
+    coarse = _shape(mesh, anatomy, look_deg[1])
+    drop_deg = _move_lids(coarse, mesh, anatomy, look_deg, closure)
     _seat_lids(coarse, mesh, eyeball)
     normals, cavity = mesh.normals_and_cavity(coarse)
 
@@ -80,8 +84,8 @@ def pose_eye(mesh: SkinMesh, anatomy: Anatomy, eyeball: Eyeball, closure: float)
     )
 
 
-def _shape(mesh: SkinMesh, anatomy: Anatomy) -> Floats:
-    """Return the coarse vertices at rest, with traits that the model's scans mostly lack."""
+def _shape(mesh: SkinMesh, anatomy: Anatomy, pitch_deg: float) -> Floats:
+    """Return the coarse vertices, with traits that the model's scans mostly lack."""
 
     def around(x_mm: float, y_mm: float, width_mm: float, height_mm: float) -> Floats:
         offsets = (mesh.mean[:, :2] - (x_mm, y_mm)) / (width_mm, height_mm)
@@ -94,6 +98,7 @@ def _shape(mesh: SkinMesh, anatomy: Anatomy) -> Floats:
     x += anatomy.epicanthus * 3 * inner_corner
     z += anatomy.epicanthus * (6 * nose + 3 * brow - 2 * inner_corner)
     y += anatomy.brow_drop_mm * brow
+    y -= anatomy.corner_gain * GLOBE_RADIUS_MM * math.radians(pitch_deg) * around(4, 0, 28, 16)
     y -= math.radians(anatomy.tilt_deg) * x * around(0, 0, 30, 20)
     return points
 
@@ -109,22 +114,22 @@ def _lifted(points: Floats, angle_deg: Floats) -> Floats:
 
 
 def _move_lids(
-    points: Floats, mesh: SkinMesh, anatomy: Anatomy, pitch_deg: float, closure: float
+    points: Floats, mesh: SkinMesh, anatomy: Anatomy, look_deg: Floats, closure: float
 ) -> float:
     """Move the lids in place and return the degrees by which the upper one came down."""
     upper, lower = mesh.rings[:, UPPER], mesh.rings[:, LOWER]
     top, bottom = points[upper], points[lower]
     rest_gap_deg = _elevation_deg(top[0]) - _elevation_deg(bottom[0])
 
-    # A closing eye lets go of the gaze: shut lids lie alike wherever the eyeball points.
-    pitch_deg *= 1 - 0.7 * closure
-    upper_gain = anatomy.upper_lid_gains[int(pitch_deg > 0)]
+    outward_deg, pitch_deg = look_deg
+    upper_gain = anatomy.upper_lid_gains[int(pitch_deg > 0)] - anatomy.corner_gain
+    lower_gain = anatomy.lower_lid_gain - anatomy.corner_gain
     top_deg = (
         LID_FOLLOW * (anatomy.upper_lid_deg + upper_gain * pitch_deg)
-        + anatomy.lid_skew * LID_SKEW_DEG
+        + (anatomy.lid_skew + ARCH_FOLLOW * outward_deg) * LID_SKEW_DEG
         - anatomy.epicanthus * EPICANTHUS_DROP_DEG
     )
-    bottom_deg = LID_FOLLOW * (anatomy.lower_lid_deg + anatomy.lower_lid_gain * pitch_deg)
+    bottom_deg = LID_FOLLOW * (anatomy.lower_lid_deg + lower_gain * pitch_deg)
     gap_deg = rest_gap_deg + top_deg - bottom_deg
     widen_deg = np.maximum(MIN_OPEN_DEG * LID_FOLLOW - gap_deg, 0)
     blink_deg = closure * (gap_deg + widen_deg)

@@ -6,6 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from rtbene_ros.errors import RtbeneError
+
 from .eyeball import Eyeball
 from .geometry import Floats, facing
 from .mesh import SkinMesh
@@ -46,6 +48,8 @@ class EyeRenderer:
     def __init__(self, model_folder: Path) -> None:
         from .drawing import Canvas  # scenes can be sampled without OpenGL
 
+        if not (model_folder / "model.npz").is_file():
+            raise RtbeneError(f"{model_folder} is not the eye model's folder: it has no model.npz")
         self._mesh = SkinMesh(model_folder / "model.npz")
         size_px = (SUPERSAMPLING * WIDTH_PX, SUPERSAMPLING * HEIGHT_PX)
         self._canvas = Canvas(model_folder, self._mesh, size_px, SUPERSAMPLING * PX_PER_MM)

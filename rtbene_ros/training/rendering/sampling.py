@@ -1,5 +1,7 @@
 """The distribution of people, poses and light that the networks train on."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
@@ -16,6 +18,8 @@ SHUT_SHARE = 0.12
 HALF_SHUT_SHARE = 0.08
 SPECTACLES_SHARE = 0.25
 SHAPE_MODES = 20
+SAME_HEAD_SHARE = 0.5
+MIRRORED = np.array([-1, 1, 1])
 
 DARKEST_SKIN = np.array([0.085, 0.04, 0.024])
 LIGHTEST_SKIN = np.array([0.68, 0.4, 0.29])
@@ -36,13 +40,40 @@ def random_scene(rng: Generator) -> Scene:
     head = _head(rng)
     appearance = _appearance(rng)
     return Scene(
-        gaze=_gaze(rng, head),
+        gaze=random_gaze(rng, head),
         head=head,
         closure=_closure(rng),
         anatomy=_anatomy(rng),
         appearance=appearance,
         lighting=_lighting(rng, appearance.skin_colour),
         spectacles=_spectacles(rng) if rng.random() < SPECTACLES_SHARE else None,
+    )
+
+
+def another_look(scene: Scene, rng: Generator) -> Scene:
+    """The same person in the same light, a moment later."""
+    head = scene.head if rng.random() < SAME_HEAD_SHARE else _head(rng)
+    return replace(scene, gaze=random_gaze(rng, head), head=head, closure=_closure(rng))
+
+
+def other_eye(scene: Scene, rng: Generator) -> Scene:
+    """The person's right eye as a mirror shows it. Nobody's two eyes are quite alike."""
+    body, light = scene.anatomy, scene.lighting
+    return replace(
+        scene,
+        gaze=scene.gaze * MIRRORED,
+        head=scene.head * MIRRORED,
+        anatomy=replace(
+            body,
+            shape=body.shape + rng.normal(0, 0.25, SHAPE_MODES),
+            eyeball_offset_mm=body.eyeball_offset_mm + rng.normal(0, 0.15, 3),
+            upper_lid_deg=body.upper_lid_deg + rng.normal(0, 1),
+        ),
+        lighting=replace(
+            light,
+            key_direction=light.key_direction * MIRRORED,
+            fill_direction=light.fill_direction * MIRRORED,
+        ),
     )
 
 
@@ -53,7 +84,7 @@ def _head(rng: Generator) -> Floats:
             return direction(*angles)
 
 
-def _gaze(rng: Generator, head: Floats) -> Floats:
+def random_gaze(rng: Generator, head: Floats) -> Floats:
     """Draw in the camera's frame, so that only the eye's reach ties the gaze to the head."""
     to_head = facing(head).T
     near_lens_tries = 20 if rng.random() < NEAR_LENS_SHARE else 0
@@ -79,10 +110,10 @@ def _anatomy(rng: Generator) -> Anatomy:
     smile = rng.uniform(0.2, 1) if rng.random() < 0.3 else 0.0
     return Anatomy(
         shape=rng.normal(0, 0.9, SHAPE_MODES).clip(-2.2, 2.2),
-        size=rng.uniform(0.92, 1.1),
-        eyeball_offset_mm=rng.normal(0, [0.3, 0.2, 0.5]),
+        size=rng.uniform(0.93, 1.15),
+        eyeball_offset_mm=rng.normal(0, [0.35, 0.3, 0.5]),
         iris_radius_mm=rng.uniform(5.4, 6.4),
-        kappa_deg=(rng.normal(4, 1.5), rng.normal(1, 1)),
+        kappa_deg=(rng.normal(4, 1.5), rng.normal(-1.5, 1)),
         tilt_deg=rng.normal(4 * epicanthus, 2.5),
         hood=max(rng.uniform(-0.8, 1), epicanthus * rng.uniform(0.4, 1)),
         epicanthus=epicanthus,
@@ -90,8 +121,9 @@ def _anatomy(rng: Generator) -> Anatomy:
         upper_lid_deg=rng.normal(0.5 - 4 * epicanthus - 2 * smile, 3.5),
         lower_lid_deg=rng.normal(11 * smile - 1, 2.2),
         lid_skew=rng.normal(-0.35, 0.45),
-        upper_lid_gains=(rng.uniform(0.6, 1.0), rng.uniform(0.5, 0.9)),
-        lower_lid_gain=rng.uniform(0.2, 0.5),
+        upper_lid_gains=(rng.uniform(0.75, 1.2), rng.uniform(0.65, 1.1)),
+        lower_lid_gain=rng.uniform(0.35, 0.7),
+        corner_gain=rng.uniform(0.15, 0.55),
         lower_lid_blink_share=rng.uniform(0, 0.3),
         lash_length_mm=rng.uniform(4, 9),
         lash_lift_deg=rng.normal(-10 - 15 * epicanthus, 10),
@@ -113,7 +145,7 @@ def _appearance(rng: Generator) -> Appearance:
     fairness = rng.beta(1.4, 0.9)
     skin = DARKEST_SKIN * (LIGHTEST_SKIN / DARKEST_SKIN) ** fairness * _tint(rng, 0.08)
     made_up = rng.random() < 0.18
-    socket_tint = _tint(rng, 0.05) * rng.uniform(0.55, 1.05)
+    socket_tint = _tint(rng, 0.05) * rng.uniform(0.4, 1.05)
     if made_up and rng.random() < 0.6:
         socket_tint = _tint(rng, 0.25) * rng.uniform(0.25, 1.1)
     hair = 0.012 if rng.random() < 0.7 else _log_uniform(rng, 0.02, 0.25) * fairness
@@ -141,7 +173,10 @@ def _appearance(rng: Generator) -> Appearance:
         ),
         hairline_mm=(rng.uniform(-20, -8) if rng.random() < 0.08 else -99.0, rng.uniform(8, 55)),
         sclera_colour=(
-            (0.13 + 0.75 * skin[1]) * _log_uniform(rng, 0.6, 2) * _tint(rng, 0.06) * [1.2, 1, 0.88]
+            (0.13 + 0.75 * skin[1])
+            * _log_uniform(rng, 0.35, 1.9)
+            * _tint(rng, 0.06)
+            * [1.2, 1, 0.88]
         ),
         veins=rng.uniform(0.1, 0.8),
         iris_colour=iris * _log_uniform(rng, 0.45, 1.3) * _tint(rng, 0.1),
@@ -162,9 +197,9 @@ def _lighting(rng: Generator, skin_colour: Floats) -> Lighting:
         fill_direction=direction(rng.normal(0, 35), np.clip(rng.normal(0, 22), -60, 60)),
         fill_colour=fill * white * _tint(rng, 0.12),
         ambient_colour=ambient * white,
-        occlusion=rng.uniform(0.4, 1.5),
+        occlusion=rng.uniform(0.4, 2.0),
         lid_shadow=(rng.uniform(0.5, 0.92), rng.uniform(0.9, 3.2)),
-        glints=(max(rng.uniform(-0.4, 2.5), 0.0), max(rng.uniform(-1, 2), 0.0)),
+        glints=(max(rng.uniform(-1, 2.5), 0.0), max(rng.uniform(-1.5, 2), 0.0)),
         glint_size=_log_uniform(rng, 0.09, 0.28),
         corneal_haze=_log_uniform(rng, 0.005, 0.1),
     )

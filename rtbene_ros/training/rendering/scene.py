@@ -28,6 +28,7 @@ class Anatomy:
     lid_skew: float  # positive moves the top of the upper lid's arch toward the temple
     upper_lid_gains: tuple[float, float]  # share of a downward and an upward look that it follows
     lower_lid_gain: float
+    corner_gain: float  # share of a vertical look that the whole opening follows, corners too
     lower_lid_blink_share: float  # how much of a blink the lower lid does
     lash_length_mm: float
     lash_lift_deg: float  # of the upper lashes at their roots

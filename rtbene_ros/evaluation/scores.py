@@ -52,19 +52,40 @@ def _overlap(first: Span, second: Span) -> float:
     return max(shared, 0) / (max(first[1], second[1]) - min(first[0], second[0]) + 1)
 
 
-def describe_gaze(predicted: Array, true: Array, people: Sequence[str]) -> str:
-    """Mean error, with its interval over people, and how well each angle is followed."""
-    errors, names = degrees_between(predicted, true), np.array(people)
-    means = np.array([errors[names == name].mean() for name in set(people)])
-    text = f"{errors.mean():.2f} degrees, {len(errors)} samples of {len(means)} people"
-    if len(means) > 1:
-        margin = t.ppf(0.975, len(means) - 1) * means.std(ddof=1) / math.sqrt(len(means))
-        text += f" (95%: +-{margin:.2f})"
-    for axis, guess, truth in zip(
-        ("pitch", "yaw"), to_angles(predicted).T, to_angles(true).T, strict=True
-    ):
-        text += f"; {axis} bias {np.degrees(guess - truth).mean():+.1f}"
-        if np.ptp(truth) > 0:
-            line = linregress(truth, guess)
-            text += f", slope {line.slope:.2f}, r {line.rvalue:.2f}"
-    return text
+@dataclass(frozen=True)
+class GazeScore:
+    """Rows of unit directions, and of the stated uncertainty in radians if there is one."""
+
+    predicted: Array
+    true: Array
+    people: list[str]
+    radii: Array | None = None
+
+    def __getitem__(self, rows: Array) -> "GazeScore":
+        people, radii = (
+            np.array(self.people)[rows].tolist(),
+            None if self.radii is None else self.radii[rows],
+        )
+        return GazeScore(self.predicted[rows], self.true[rows], people, radii)
+
+    @property
+    def errors(self) -> Array:
+        return degrees_between(self.predicted, self.true)
+
+    def __str__(self) -> str:
+        """Mean error, with its interval over people, and how well each angle is followed."""
+        errors, names = self.errors, np.array(self.people)
+        means = np.array([errors[names == name].mean() for name in set(self.people)])
+        text = f"{errors.mean():.2f} degrees, {len(errors)} samples of {len(means)} people"
+        if len(means) > 1:
+            margin = t.ppf(0.975, len(means) - 1) * means.std(ddof=1) / math.sqrt(len(means))
+            text += f" (95%: +-{margin:.2f})"
+        angles = to_angles(self.predicted).T, to_angles(self.true).T
+        for axis, guess, truth in zip(("pitch", "yaw"), *angles, strict=True):
+            text += f"; {axis} bias {np.degrees(guess - truth).mean():+.1f}"
+            if np.ptp(truth) > 0:
+                line = linregress(truth, guess)
+                text += f", slope {line.slope:.2f}, r {line.rvalue:.2f}"
+        if self.radii is not None:
+            text += f"; uncertainty covers {(errors < np.degrees(self.radii)).mean():.0%}"
+        return text

@@ -1,22 +1,45 @@
 """MediaPipe Face Landmarker and Intel's gaze network, called as their makers document."""
 
+import importlib
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
-import mediapipe
 import numpy as np
-from mediapipe.tasks.python import BaseOptions, vision
 
 from rtbene_ros.arrays import Array, Image
+from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.directions import unit
+
+
+def _library(name: str, *models: Path) -> Any:
+    """Neither is a dependency of ours."""
+    for model in models:
+        if not model.is_file():
+            raise RtbeneError(f"cannot read the peer's model {model}: no such file")
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise RtbeneError(f"comparing with the peers needs the package {name}") from error
+
+
+@dataclass(frozen=True)
+class PeerFace:
+    mesh: Array  # pixels
+    forward: Array
+    looks: Array  # that direction's x and y, the eight eyeLook scores, and a one
 
 
 class MediaPipe:
     """Blendshapes and head pose are on, and it is told the number of faces."""
 
     def __init__(self, peers: Path, faces: int = 1, video: bool = True) -> None:
+        model = peers / "face_landmarker.task"
+        self._library = _library("mediapipe", model)
+        vision = self._library.tasks.vision
         options = vision.FaceLandmarkerOptions(
-            base_options=BaseOptions(model_asset_path=str(peers / "face_landmarker.task")),
+            base_options=self._library.tasks.BaseOptions(model_asset_path=str(model)),
             running_mode=vision.RunningMode.VIDEO if video else vision.RunningMode.IMAGE,
             num_faces=faces,
             output_face_blendshapes=True,
@@ -25,8 +48,10 @@ class MediaPipe:
         self._landmarker = vision.FaceLandmarker.create_from_options(options)
         self._video = video
 
-    def process(self, bgr: Image, time: float = 0.0) -> vision.FaceLandmarkerResult:
-        image = mediapipe.Image(mediapipe.ImageFormat.SRGB, cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB))
+    def process(self, bgr: Image, time: float = 0.0) -> Any:
+        image = self._library.Image(
+            self._library.ImageFormat.SRGB, cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
+        )
         if self._video:
             return self._landmarker.detect_for_video(image, round(time * 1000))
         return self._landmarker.detect(image)
@@ -34,8 +59,19 @@ class MediaPipe:
     def blink_score(self, bgr: Image, time: float = 0.0) -> float:
         """The mean of the two eyes' scores; NaN with no face."""
         for shapes in self.process(bgr, time).face_blendshapes:
-            return np.mean([item.score for item in shapes if "eyeBlink" in item.category_name])
+            return float(np.mean([it.score for it in shapes if "eyeBlink" in it.category_name]))
         return np.nan
+
+    def face(self, bgr: Image) -> PeerFace | None:
+        found = self.process(bgr)
+        if not found.face_landmarks:
+            return None
+        mesh = np.array([(point.x, point.y) for point in found.face_landmarks[0]])
+        forward = found.facial_transformation_matrixes[0][:3, 2] * (1, -1, -1)
+        looks = [
+            item.score for item in found.face_blendshapes[0] if "eyeLook" in item.category_name
+        ]
+        return PeerFace(mesh * bgr.shape[1::-1], forward, np.array([*forward[:2], *looks, 1]))
 
     def close(self) -> None:
         self._landmarker.close()
@@ -47,11 +83,12 @@ class IntelGaze:
     EYE_SQUARE = 1.8  # times the distance between the eye's corners
 
     def __init__(self, peers: Path) -> None:
-        import openvino
-
-        core, exact = openvino.Core(), {"INFERENCE_PRECISION_HINT": "f32"}
-        self._gaze = core.compile_model(peers / "gaze-estimation-adas-0002.xml", "CPU", exact)
-        self._head = core.compile_model(peers / "head-pose-estimation-adas-0001.xml", "CPU", exact)
+        files = (
+            peers / "gaze-estimation-adas-0002.xml",
+            peers / "head-pose-estimation-adas-0001.xml",
+        )
+        core, exact = _library("openvino", *files).Core(), {"INFERENCE_PRECISION_HINT": "f32"}
+        self._gaze, self._head = (core.compile_model(file, "CPU", exact) for file in files)
 
     def of_eyes(self, image_left: Image, image_right: Image, head_degrees: Array) -> Array:
         plain = self._run(image_left, image_right, head_degrees)
@@ -63,11 +100,11 @@ class IntelGaze:
         low, high = mesh.min(axis=0), mesh.max(axis=0)
         angles = self._head(_blob(_square(image, (low + high) / 2, 1.2 * (high - low).max())))
         head = np.array([angles[f"angle_{axis}_fc"].item() for axis in "ypr"])
-        eyes = (
+        image_left, image_right = (
             _square(image, (mesh[a] + mesh[b]) / 2, self.EYE_SQUARE * np.hypot(*mesh[a] - mesh[b]))
             for a, b in ((33, 133), (362, 263))
         )
-        return self.of_eyes(*eyes, head)
+        return self.of_eyes(image_left, image_right, head)
 
     def _run(self, image_left: Image, image_right: Image, head_degrees: Array) -> Array:
         inputs = {

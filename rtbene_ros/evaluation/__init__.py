@@ -1,0 +1,1 @@
+"""Scoring the product, and its peers, on held-out people."""

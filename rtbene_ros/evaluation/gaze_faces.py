@@ -1,0 +1,123 @@
+"""Gaze and head pose through the whole pipeline, on photographs of held-out people."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from rtbene_ros.arrays import Array
+from rtbene_ros.evaluation.peers import IntelGaze, MediaPipe
+from rtbene_ros.evaluation.predictions import subject_of_portrait
+from rtbene_ros.evaluation.scores import GazeScore
+from rtbene_ros.geometry.camera import Camera
+from rtbene_ros.geometry.directions import degrees_between, from_angles, to_angles, unit
+from rtbene_ros.pipeline import Pipeline
+from rtbene_ros.training.datasets import photographs
+from rtbene_ros.training.datasets.archive import Archive
+
+_WEBCAM = Camera.from_field_of_view(1280, 720, 70)
+_TURNS = {"in a corner": (-10, 24, 0), "rolled by 30 degrees": (0, 0, 30)}  # about x, y and z
+_RENDERED = photographs.implanted(photographs.london, looks=5)
+
+
+def compare_on_faces(
+    data: Path, pipeline: Pipeline, peers: tuple[IntelGaze, MediaPipe] | None
+) -> Iterator[tuple[str, dict[str, GazeScore]]]:
+    """On the photographs on which everybody gives a gaze.
+
+    MediaPipe has none of its own. It gets the best linear map from its head direction and its
+    eyeLook scores, fitted to the rendered eyes on which it is then scored.
+    """
+    linear_map = None
+    for name, load in (("London with rendered eyes", _RENDERED), ("London", photographs.london)):
+        rows, total = [], 0
+        for photograph in load(data, "val"):
+            total += 1
+            subject = subject_of_portrait(pipeline, photograph.image)
+            face = peers and peers[1].face(photograph.image)
+            if subject and subject.gaze and (face or not peers):
+                theirs = (
+                    (peers[0].of_face(photograph.image, face.mesh), face.looks)
+                    if peers and face
+                    else ()
+                )
+                gaze = subject.gaze
+                rows.append(
+                    (photograph.gaze, photograph.person, gaze.direction, gaze.uncertainty, *theirs)
+                )
+        truth, people, ours, radii, *others = map(np.array, zip(*rows, strict=True))
+        scores = {"rtbene": GazeScore(ours, truth, people.tolist(), radii)}
+        if others:
+            intel, looks = others
+            if linear_map is None:
+                linear_map = np.linalg.lstsq(looks, to_angles(truth), rcond=None)[0]
+            scores["Intel"] = GazeScore(intel, truth, people.tolist())
+            scores["MediaPipe"] = GazeScore(from_angles(looks @ linear_map), truth, people.tolist())
+        yield f"{name}, {len(rows)} of {total}", scores
+
+
+def changes_with_the_camera(data: Path, pipeline: Pipeline) -> Iterator[str]:
+    """Each portrait stands 0.7 m before a webcam, which then turns about its lens."""
+    found: dict[str, list[Array]] = {name: [] for name in _TURNS}
+    portraits = [*photographs.london(data, "val"), *list(_RENDERED(data, "val"))[::5]]
+    for photograph in portraits:
+        image = cv2.GaussianBlur(photograph.image, (0, 0), 0.5)
+        to_rays = np.linalg.inv(Camera.from_field_of_view(image.shape[1], len(image), 46).matrix)
+
+        def seen(
+            degrees: tuple[int, int, int], image: Array = image, to_rays: Array = to_rays
+        ) -> Array | None:
+            turn = Rotation.from_euler("xyz", degrees, degrees=True).as_matrix()
+            frame = cv2.warpPerspective(image, _WEBCAM.matrix @ turn @ to_rays, (1280, 720))
+            pipeline.reset()
+            pipeline.camera = _WEBCAM
+            for subject in pipeline.process(frame, 0.0).subjects:
+                return (
+                    np.array([subject.gaze.direction, subject.head.forward]) @ turn
+                    if subject.gaze
+                    else None
+                )
+            return None
+
+        plain = seen((0, 0, 0))
+        for name, degrees in _TURNS.items():
+            if plain is not None and (turned := seen(degrees)) is not None:
+                found[name].append(degrees_between(plain, turned))
+    for name, changes in found.items():
+        (gaze, head), (gaze_95, head_95) = (
+            np.mean(changes, axis=0),
+            np.percentile(changes, 95, axis=0),
+        )
+        yield (
+            f"Face {name}, {len(changes)} of {len(portraits)}: gaze changes by {gaze:.2f} degrees "
+            f"(95% under {gaze_95:.2f}), the head by {head:.2f} ({head_95:.2f})"
+        )
+
+
+def compare_head_poses(
+    data: Path, pipeline: Pipeline, peer: MediaPipe | None
+) -> Iterator[tuple[str, dict[str, GazeScore]]]:
+    """All of Pointing'04's people, since nothing about the head is learnt from them."""
+    archive = Archive.named(data, "gaze/pointing04")
+    rows = [
+        row
+        for row in archive.table("labels.csv")
+        if abs(int(row["pan_deg"])) <= 60 and abs(int(row["tilt_deg"])) <= 60
+    ]
+    answers = {
+        name: np.full((len(rows), 3), np.nan) for name in ("rtbene", "MediaPipe")[: 1 + bool(peer)]
+    }
+    for index, row in enumerate(rows):
+        image = archive.image(row["file"])
+        if subject := subject_of_portrait(pipeline, image):
+            answers["rtbene"][index] = subject.head.forward
+        if peer and (face := peer.face(image)):
+            answers["MediaPipe"][index] = unit(face.forward)
+    found = {name: ~np.isnan(forward[:, 0]) for name, forward in answers.items()}
+    counts = ", ".join(f"{name} {where.sum()}" for name, where in found.items())
+    truth = from_angles(np.radians([[int(row["tilt_deg"]), int(row["pan_deg"])] for row in rows]))
+    people, by_all = [row["person"] for row in rows], np.all(list(found.values()), axis=0)
+    scores = {name: GazeScore(forward, truth, people)[by_all] for name, forward in answers.items()}
+    yield f"Head pose on Pointing'04; found, of {len(rows)}: {counts}", scores

@@ -1,0 +1,62 @@
+"""When the lids let a gaze be read. A lid on its way down or up looks like a look down."""
+
+from collections import deque
+from statistics import median
+
+from rtbene_ros.results import Eyes
+
+_DROP = 0.15  # share of the openness whose loss within `_DROP_TIME` starts a pause...
+_ABOVE_NOISE = 4.0  # ...if it is also this many times the usual change from frame to frame
+_RECOVERED = 0.88  # share of the openness from before the pause
+_STILL = 0.06  # share of it by which resting lids may differ
+
+# Seconds.
+_DROP_TIME = 0.15
+_REST_TIME = 0.06  # lids that rest this long have followed a look down
+_REST_TIME_AFTER_CLOSING = 0.2  # they open the last part of the way slowly
+_MAX_PAUSE = 0.4  # from when the eyes were last closed, or began to close
+
+
+class LidGate:
+    def __init__(self) -> None:
+        self._recent: deque[tuple[float, float]] = deque()  # time and openness
+        self._changes: deque[float] = deque([0.0], maxlen=31)
+        self._before: float | None = None  # the openness before the pause, during one
+        self._paused_at = 0.0
+        self._closed = False  # whether the lids have met in this pause
+
+    def admits(self, time: float, eyes: Eyes) -> bool:
+        if eyes.closed is None:
+            return False
+        # Of the eyes that give the gaze, so that a wink does not count.
+        sides = (eyes.left_closed, eyes.left_openness), (eyes.right_closed, eyes.right_openness)
+        open_ones = [value for closed, value in sides if closed is False]
+        closed = eyes.closed or not open_ones
+        openness = 0.0 if closed else sum(open_ones) / len(open_ones)
+        if self._recent:
+            self._changes.append(abs(openness - self._recent[-1][1]))
+        self._recent.append((time, openness))
+        while len(self._recent) > 1 and self._recent[1][0] <= time - _REST_TIME_AFTER_CLOSING:
+            self._recent.popleft()
+
+        if self._before is None:
+            level = max(value for when, value in self._recent if time - when <= _DROP_TIME)
+            if not closed and level - openness <= self._margin(_DROP * level):
+                return True
+            self._before, self._paused_at, self._closed = level, time, False
+        if closed:
+            self._paused_at, self._closed = time, True
+        elif self._is_over(time, openness, self._before):
+            self._before, self._recent = None, deque([(time, openness)])
+        return self._before is None
+
+    def _is_over(self, time: float, openness: float, before: float) -> bool:
+        if 0 < _RECOVERED * before <= openness or time - self._paused_at > _MAX_PAUSE:
+            return True
+        start = time - (_REST_TIME_AFTER_CLOSING if self._closed else _REST_TIME)
+        first = max((when for when, _ in self._recent if when <= start), default=None)
+        values = [value for when, value in self._recent if first is not None and when >= first]
+        return bool(values) and max(values) - min(values) < self._margin(_STILL * before, 0.5)
+
+    def _margin(self, least: float, share: float = 1.0) -> float:
+        return max(least, share * _ABOVE_NOISE * median(self._changes))

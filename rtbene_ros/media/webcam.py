@@ -1,0 +1,29 @@
+"""A V4L2 webcam."""
+
+from pathlib import Path
+
+import cv2
+
+from rtbene_ros.errors import RtbeneError, muted_libraries
+
+
+def device_of(source: str) -> str | None:
+    """The device that a source names, or None if it is a file."""
+    source = f"/dev/video{source}" if source.isdecimal() else source
+    return source if source.startswith("/dev/") and not Path(source).is_file() else None
+
+
+def open_webcam(device: str, width: int, height: int) -> cv2.VideoCapture:
+    try:
+        Path(device).open("rb", buffering=0).close()
+    except OSError as error:
+        raise RtbeneError(f"cannot open the camera {device}: {error.strerror}") from error
+    with muted_libraries():
+        capture = cv2.VideoCapture(device, cv2.CAP_V4L2)
+    if not capture.isOpened():
+        raise RtbeneError(f"cannot open the camera {device}: it is busy, or it is no camera")
+    # Over USB 2, only MJPEG reaches the full frame rate at large sizes.
+    capture.set(cv2.CAP_PROP_FOURCC, int.from_bytes(b"MJPG", "little"))
+    capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
+    capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
+    return capture

@@ -1,0 +1,75 @@
+"""Groups of settings as ROS parameters."""
+
+from collections.abc import Callable
+from dataclasses import Field, fields, replace
+from typing import Any
+
+from rcl_interfaces.msg import (
+    FloatingPointRange,
+    IntegerRange,
+    ParameterDescriptor,
+    SetParametersResult,
+)
+from rclpy.exceptions import ParameterException
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from rtbene_ros.errors import RtbeneError
+from rtbene_ros.settings import Group, Settings
+
+
+class Parameters:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._groups: dict[type[Settings], Settings] = {}
+        self._appliers: dict[type[Settings], Callable[[Any], object]] = {}
+        node.add_on_set_parameters_callback(self._change)
+
+    def declare(
+        self, group: type[Group], apply: Callable[[Group], object] = lambda _: None
+    ) -> Callable[[], Group]:
+        """Return a getter of the current values. `apply` gets each change, and may refuse it."""
+        values = {}
+        for item in fields(group):
+            try:
+                parameter = self._node.declare_parameter(item.name, item.default, _descriptor(item))
+            except ParameterException as error:
+                raise RtbeneError(" ".join(str(part) for part in error.args)) from error
+            values[item.name] = parameter.value
+        self._groups[group], self._appliers[group] = group(**values), apply
+        return lambda: self._groups[group]  # type: ignore[return-value]
+
+    def _change(self, parameters: list[Parameter]) -> SetParametersResult:
+        """All or nothing."""
+        given, applied = {parameter.name: parameter.value for parameter in parameters}, {}
+        try:
+            changed = [
+                replace(old, **{name: given[name] for name in given.keys() & vars(old).keys()})
+                for old in self._groups.values()
+                if given.keys() & vars(old).keys()
+            ]
+            for new in changed:
+                self._appliers[type(new)](new)
+                applied[type(new)] = new
+        except RtbeneError as error:
+            for group in applied:
+                self._appliers[group](self._groups[group])
+            return SetParametersResult(successful=False, reason=str(error))
+        self._groups |= applied
+        return SetParametersResult(successful=True)
+
+
+def _descriptor(item: Field[Any]) -> ParameterDescriptor:
+    # The settings check the type themselves, and take 60 for 60.0.
+    descriptor = ParameterDescriptor(
+        description=item.metadata["doc"], read_only=not item.metadata["live"], dynamic_typing=True
+    )
+    if choices := item.metadata["one_of"]:
+        descriptor.additional_constraints = "one of " + ", ".join(choices)
+    if within := item.metadata["within"]:
+        low, high = within
+        if isinstance(item.default, int):
+            descriptor.integer_range = [IntegerRange(from_value=low, to_value=high)]
+        else:
+            descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+    return descriptor

@@ -1,0 +1,104 @@
+"""The gaze node's services: calibrating a person, and binding a saved profile to them."""
+
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from rclpy.node import Node
+from std_msgs.msg import Header
+
+from rtbene_ros.arrays import Array
+from rtbene_ros.errors import RtbeneError
+from rtbene_ros.gaze.calibration import Sample, fit_profile
+from rtbene_ros.gaze.profiles import Profiles, check_eye_distance
+from rtbene_ros.geometry.head import HeadPose
+from rtbene_ros.msg import Profile, ProfileArray
+from rtbene_ros.nodes.base import LATCHED
+from rtbene_ros.nodes.convert import from_xyz
+from rtbene_ros.nodes.transforms import Transforms
+from rtbene_ros.results import Face, Gaze
+from rtbene_ros.srv import BindProfile, Calibrate
+
+_MEMORY = 10.0  # seconds
+_MAX_FRAMES = 1200
+
+
+class ProfileServices:
+    def __init__(self, node: Node, profiles: Profiles, transforms: Transforms) -> None:
+        self._profiles, self._transforms = profiles, transforms
+        self._frames: deque[tuple[float, Header, dict[str, tuple[Array, HeadPose]]]]
+        self._frames = deque(maxlen=_MAX_FRAMES)
+        self._in_view: list[str] = []
+        self._looks: dict[tuple[str, str], list[list[Sample]]] = {}  # by profile and id
+        self._publisher = node.create_publisher(ProfileArray, "subjects/profiles", LATCHED)
+        node.create_service(Calibrate, "subjects/calibrate", partial(self._serve, self._calibrate))
+        node.create_service(BindProfile, "subjects/bind_profile", partial(self._serve, self._bind))
+        self.announce()
+
+    def remember(
+        self, header: Header, time: float, faces: list[Face], gazes: list[Gaze | None]
+    ) -> None:
+        while self._frames and not 0 <= time - self._frames[0][0] <= _MEMORY:
+            self._frames.popleft()
+        pairs = zip(faces, gazes, strict=True)
+        seen = {face.id: (gaze.measured, face.head) for face, gaze in pairs if gaze}
+        self._frames.append((time, header, seen))
+        self._in_view = [face.id for face in faces]
+
+    def announce(self) -> None:
+        bound = [
+            Profile(id=who, name=name, eye_distance=profile.eye_distance or 0.0)
+            for who, (name, profile) in self._profiles.bound.items()
+        ]
+        self._publisher.publish(ProfileArray(subjects=bound))
+
+    def _serve(self, action: Callable[[str, Any, Any], None], request: Any, response: Any) -> Any:
+        try:
+            action(self._subject(request.id), request, response)
+        except RtbeneError as error:
+            response.message = str(error)
+        else:
+            response.success = True
+            self.announce()
+        return response
+
+    def _subject(self, name: str) -> str:
+        if name in self._in_view or (not name and len(self._in_view) == 1):
+            return name or self._in_view[0]
+        raise RtbeneError(
+            f"give the id of somebody in view: {', '.join(self._in_view) or 'nobody is'}"
+        )
+
+    def _bind(self, subject: str, request: Any, _response: Any) -> None:
+        self._profiles.bind(subject, request.profile)
+
+    def _calibrate(self, subject: str, request: Any, response: Any) -> None:
+        self._profiles.path_of(request.profile)
+        known = self._profiles.bound.get(subject)
+        kept = known[1].eye_distance if known and known[0] == request.profile else None
+        eye_distance = round(request.eye_distance, 5) or kept
+        check_eye_distance(eye_distance)
+        if not 0 < request.duration <= _MEMORY:
+            raise RtbeneError(f"duration is {request.duration:g}; it must be 0 to {_MEMORY:g} s")
+
+        key, (now, header, _) = (request.profile, subject), self._frames[-1]
+        target = self._in_camera_frame(request.target, header)
+        recent = (seen for time, _, seen in self._frames if now - time <= request.duration)
+        look = [Sample(*seen[subject], target) for seen in recent if subject in seen]
+        fit_profile(look)  # refuses a look that is of no use
+        looks = [look] if request.start_over else [*self._looks.get(key, []), look]
+        profile = fit_profile((sample for look in looks for sample in look), eye_distance)
+        self._profiles.save(request.profile, profile)
+        self._profiles.bind(subject, request.profile)
+        self._looks[key], response.looks = looks, len(looks)
+        response.error_before, response.error_after = profile.error_before, profile.error_after
+
+    def _in_camera_frame(self, target: Any, header: Header) -> Array:
+        frame = target.header.frame_id or header.frame_id
+        if not (pose := self._transforms.pose_of(frame, header)):
+            raise RtbeneError(f"no transform to {frame} yet; publish it on TF, and call again")
+        if not np.isfinite(point := from_xyz(target.point)).all():
+            raise RtbeneError("the target is not a finite point")
+        return pose[0] @ point + pose[1]

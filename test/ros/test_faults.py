@@ -1,0 +1,199 @@
+"""The graph says what is wrong, and goes on."""
+
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from commands import rtbene
+from diagnostic_msgs.msg import DiagnosticStatus
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState, GetState
+from messages import SEPARATE, feeder, last_subject, seconds
+from rtbene_ros.msg import BlinkArray, GazeArray, SubjectArray
+from sensor_msgs.msg import Image
+from visualization_msgs.msg import MarkerArray
+
+from rtbene_ros.nodes.graph import PERCEPTION
+
+
+def values(status):
+    return {pair.key: float(pair.value) for pair in status.values}
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_silence_and_bad_images_are_reported_and_a_signal_ends_it_cleanly(graph, number):
+    publisher = graph.node.create_publisher(Image, "image_raw", 1)
+    process = graph.start("perception")
+    graph.until(
+        lambda: (
+            graph.status("landmark_extractor: images").level == DiagnosticStatus.ERROR
+            and "skipping" in graph.status("landmark_extractor: lost frames").message
+        ),
+        lambda: publisher.publish(Image(width=9, height=9, step=27, encoding="bgr8")),
+    )
+    log = graph.stop(process, number)
+    assert process.returncode == 0
+    assert log.count(f"no usable images on {graph.namespace}/image_raw: start the camera") == 1
+    assert log.count("skipping an image") == 1
+    assert "Traceback" not in log
+
+
+def test_an_empty_room_and_an_assumed_calibration_are_reported_once_with_rate_and_latency(
+    graph, portrait
+):
+    process, feed = graph.start("perception"), feeder(graph, np.zeros_like(portrait))
+    graph.until(
+        lambda: graph.status("landmark_extractor: faces").message.startswith("no faces"), feed
+    )
+    assert graph.status("landmark_extractor: calibration").level == DiagnosticStatus.WARN
+    measured = values(graph.status("landmark_extractor: images"))
+    assert 0 < measured["frames per second"] < 15
+    assert 0 < measured["latency, ms"] <= measured["worst latency, ms"]
+    log = graph.stop(process)
+    assert log.count("no faces: if somebody") == log.count("set field_of_view") == 1
+
+
+@pytest.mark.parametrize("stalled", ["landmark_extractor", "blink_estimator", "gaze_estimator"])
+def test_a_stalled_node_drops_old_frames(graph, portrait, stalled):
+    topic = {"landmark_extractor": "subjects", "blink_estimator": "subjects/blink"}.get(
+        stalled, "subjects/gaze"
+    )
+    kind = {"subjects": SubjectArray, "subjects/blink": BlinkArray}.get(topic, GazeArray)
+    answers, feed, sent = graph.record(kind, topic), feeder(graph, portrait), []
+    processes = {name: graph.start(name) for name in SEPARATE}
+    graph.until(lambda: last_subject(answers), feed)
+    processes[stalled].send_signal(signal.SIGSTOP)
+    began = time.time()
+    graph.until(lambda: len(sent) == 20, lambda: sent.append(feed()))
+    ended = time.time()
+    processes[stalled].send_signal(signal.SIGCONT)
+    graph.until(lambda: seconds(answers[-1].header.stamp) > ended + 0.5, feed)
+    assert sum(began < seconds(it.header.stamp) < ended for it in answers) < 8
+
+
+def test_a_camera_too_fast_for_the_machine_shows_as_dropped_frames(graph, portrait):
+    feed = feeder(graph, portrait[::2, ::2], 50)
+    graph.start("perception")
+    graph.until(
+        lambda: "dropping frames" in graph.status("landmark_extractor: lost frames").message,
+        lambda: [feed() for _ in range(30)],
+    )
+
+
+def test_any_node_can_be_killed_and_come_back(graph, portrait):
+    gazes, feed = graph.record(GazeArray, "subjects/gaze"), feeder(graph, portrait)
+    blinks, markers = (
+        graph.record(BlinkArray, "subjects/blink"),
+        graph.record(MarkerArray, "subjects/markers"),
+    )
+    processes = {name: graph.start(name) for name in (*SEPARATE, "visualiser")}
+
+    def until_new(messages, accept=last_subject):
+        since = time.time() + 0.3
+        stamp = lambda it: (it.markers[0] if messages is markers else it).header.stamp  # noqa: E731
+        graph.until(
+            lambda: messages and seconds(stamp(messages[-1])) > since and accept(messages), feed
+        )
+
+    def checked(messages):
+        return last_subject(messages) and last_subject(messages).eyes_checked
+
+    until_new(gazes, checked)
+    for name in SEPARATE:
+        graph.stop(processes[name], signal.SIGKILL)
+        if name == "blink_estimator":
+            until_new(gazes, lambda it: last_subject(it).valid and not checked(it))
+            graph.until(
+                lambda: "not checked" in graph.status("gaze_estimator: blinks").message, feed
+            )
+        if name != "landmark_extractor":
+            until_new(gazes if name == "blink_estimator" else blinks)
+            until_new(markers, lambda it: len(it[-1].markers) > 1)
+        graph.start(name)
+        until_new(gazes, checked)
+
+
+def test_a_webcam_that_is_unplugged_is_reopened(graph, clip, tmp_path):
+    """OpenCV's capture of a file stands in for its capture of a device."""
+    program = (
+        "import sys, cv2; from rtbene_ros.cli.main import main; capture = cv2.VideoCapture;"
+        f"cv2.VideoCapture = lambda *_: capture({str(tmp_path / 'a.mp4')!r}); sys.exit(main())"
+    )
+    command = [sys.executable, "-c", program, "run", "/dev/null", "--quiet"]
+    gazes = graph.record(GazeArray, "subjects/gaze")
+    (tmp_path / "a.mp4").symlink_to(clip)
+    command += ["--ros-args", "-r", f"__ns:={graph.namespace}"]
+    graph.processes.append(
+        subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=tmp_path)
+    )
+    graph.until(lambda: last_subject(gazes))
+    (tmp_path / "a.mp4").unlink()
+    graph.until(lambda: graph.status("landmark_extractor: images").level == DiagnosticStatus.ERROR)
+    assert "stopped sending" in graph.status("camera: device").message
+    gazes.clear()
+    (tmp_path / "a.mp4").symlink_to(clip)
+    graph.until(lambda: last_subject(gazes))
+    assert [file.name for file in tmp_path.iterdir()] == ["a.mp4"]  # no image is stored
+
+
+def test_nodes_start_active_and_can_be_paused(graph, portrait):
+    gazes, feed = graph.record(GazeArray, "subjects/gaze"), feeder(graph, portrait)
+    graph.start("perception")
+    for name in PERCEPTION:
+        assert graph.call(GetState, f"{name}/get_state").current_state.label == "active"
+
+    def change(step):
+        transition = Transition(id=getattr(Transition, f"TRANSITION_{step}"))
+        assert graph.call(
+            ChangeState, "landmark_extractor/change_state", transition=transition
+        ).success
+
+    graph.until(lambda: last_subject(gazes), feed)
+    change("DEACTIVATE")
+    paused_at = time.time()
+    graph.until(lambda: graph.status("landmark_extractor: state").message == "not active", feed)
+    assert seconds(gazes[-1].header.stamp) < paused_at
+    for step in ("CLEANUP", "CONFIGURE", "ACTIVATE"):
+        change(step)
+    graph.until(lambda: last_subject(gazes) and seconds(gazes[-1].header.stamp) > paused_at, feed)
+
+
+def test_parameters_change_while_running_and_people_keep_their_ids(graph, portrait):
+    subjects, feed = graph.record(SubjectArray, "subjects"), feeder(graph, portrait)
+    graph.start("perception")
+    graph.until(lambda: last_subject(subjects), feed)
+    before = last_subject(subjects)
+    for node, change, cause in (
+        ("landmark_extractor", {"eye_distance": 63.0}, "eye_distance"),
+        ("landmark_extractor", {"eye_distance": 0.07, "memory": "long"}, "type float"),
+        ("landmark_extractor", {"device": "cuda"}, "read-only"),
+        ("gaze_estimator", {"profile": "nobody at all"}, "cannot read the profile"),
+    ):
+        result = graph.set(node, feed, **change)
+        assert not result.successful
+        assert cause in result.reason
+    assert last_subject(subjects).head_size == 1
+    assert graph.set("landmark_extractor", feed, eye_distance=0.05).successful
+    wanted = pytest.approx(before.head.position.z * 50 / 63, rel=0.02)
+    graph.until(lambda: last_subject(subjects).head.position.z == wanted, feed)
+    assert last_subject(subjects).id == before.id
+
+
+def test_the_doctor_finds_the_camera_that_was_meant(graph, clip):
+    arguments = ["doctor", "--seconds", 3, "--ros-args", "-r", f"__ns:={graph.namespace}"]
+    graph.start("camera", "-p", f"source:={clip}", "-p", "speed:=0.05", "-r", "image_raw:=head/rgb")
+    graph.until(lambda: graph.node.count_publishers("head/rgb"))
+    lost = rtbene(*arguments)
+    assert lost.returncode == 1
+    assert f"remap image_raw to one of {graph.namespace}/head/rgb" in lost.stdout
+    assert "start the nodes" in lost.stdout
+
+    gazes = graph.record(GazeArray, "subjects/gaze")
+    graph.start("perception", "-r", "image_raw:=head/rgb")
+    graph.until(lambda: gazes)
+    found = rtbene(*arguments, "-r", "image_raw:=head/rgb")
+    assert found.returncode == 0, found.stdout
+    assert "people in view: 1" in found.stdout
