@@ -7,7 +7,7 @@ from pathlib import Path
 from rtbene_ros.cli.options import Commands, add_command, add_settings, refuse_overwriting
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.runtime.downloads import DEMO_CLIP, fetch
-from rtbene_ros.settings import PIPELINE_SETTINGS, CameraSettings, VisualiserSettings
+from rtbene_ros.settings import NODE_SETTINGS, PIPELINE_SETTINGS
 
 
 def add_commands(commands: Commands) -> None:
@@ -20,7 +20,10 @@ def add_commands(commands: Commands) -> None:
     source.add_argument("--demo", action="store_true", help="play the demo clip")
     source.add_argument("--no-camera", action="store_true", help="wait for image_raw")
     parser.add_argument("--quiet", action="store_true", help="do not print blinks and gaze")
-    add_settings(parser, (*PIPELINE_SETTINGS, CameraSettings, VisualiserSettings))
+    parser.add_argument(
+        "--nodes", nargs="+", metavar="NODE", help="only these, such as camera or blink_estimator"
+    )
+    add_settings(parser, (*PIPELINE_SETTINGS, *NODE_SETTINGS))
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -40,7 +43,11 @@ def run(arguments: argparse.Namespace) -> int:
         settings["source"] = arguments.input
     if "source" in settings and "video" in settings:
         refuse_overwriting([Path(settings["source"])], [Path(settings["video"])])
-    names = [] if arguments.no_camera else ["camera"]
-    names += [*graph.PERCEPTION] if arguments.quiet else [*graph.PERCEPTION, "monitor"]
+    names = [*["camera"] * (not arguments.no_camera), *graph.PERCEPTION]
+    if unknown := set(arguments.nodes or ()) - set(names):
+        raise RtbeneError(f"no node {min(unknown)!r}; there are {', '.join(names)}")
+    names = [name for name in names if name in (arguments.nodes or names)]
+    if "gaze_estimator" in names and not arguments.quiet:
+        names.append("monitor")
     graph.spin(names, arguments.ros_args, settings)
     return 0

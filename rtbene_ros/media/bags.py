@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from rosbags.highlevel import AnyReader
@@ -31,6 +32,8 @@ class Bag:
         with self._open() as bag:
             folder = self._topic.removesuffix("/compressed").rpartition("/")[0]
             info = next(_messages(bag, f"{folder}/camera_info"), (None, 0))[0]
+            # ROS 1 writes its matrices' names in capitals.
+            info = info and SimpleNamespace(**{key.lower(): it for key, it in vars(info).items()})
             count, first, faults = 0, None, []
             for message, received in _messages(bag, self._topic):
                 try:

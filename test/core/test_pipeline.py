@@ -103,17 +103,24 @@ def test_depth_gives_the_distance_and_changes_nothing_else(look, pipeline, portr
     assert later.head.position == pytest.approx(subject.head.position, abs=0.01)
 
 
-def test_talking_does_not_move_the_head(look, demo, portrait):
-    """Her wide smile from another frame is put under her nose."""
-    plain, donor = look(portrait), look(demo[260])
-    upper = [27, 28, 29, 30, 36, 39, 42, 45]
-    move = cv2.estimateAffinePartial2D(donor.landmarks[upper], plain.landmarks[upper])[0]
-    share = np.clip((np.arange(len(portrait)) - plain.landmarks[33, 1]) / 8, 0, 1)[:, None, None]
-    mixed = cv2.warpAffine(demo[260], move, (640, 360)) * share + portrait * (1 - share)
-    talking = look(mixed.astype(np.uint8))
-    assert np.abs(talking.landmarks[48:68] - plain.landmarks[48:68]).max() > 3
-    assert degrees_between(talking.head.rotation.T, plain.head.rotation.T).max() < 2
-    assert talking.head.position == pytest.approx(plain.head.position, abs=0.005)
+def test_talking_does_not_move_the_head(pipeline, look, data):
+    """Each speaker's widest open mouth is put under the nose of their most closed one."""
+    turns, shifts = [], []
+    for clip in sorted(data.glob("demo/grid_*.mp4")):
+        frames = [
+            (frame.image, it.subjects[0].landmarks) for frame, it in pipeline.process_file(clip)
+        ]
+        frames.sort(key=lambda frame: frame[1][66, 1] - frame[1][62, 1])
+        (shut, points), (wide, others) = frames[0], frames[-1]
+        upper = [27, 28, 29, 30, 36, 39, 42, 45]
+        move = np.c_[np.eye(2), (points - others)[upper].mean(axis=0)]
+        share = np.clip((np.arange(len(shut)) - points[30, 1]) / 6, 0, 1)[:, None, None]
+        mixed = cv2.warpAffine(wide, move, shut.shape[1::-1]) * share + shut * (1 - share)
+        still, talking = look(shut).head, look(mixed.astype(np.uint8)).head
+        turns.append(degrees_between(still.rotation.T, talking.rotation.T).max())
+        shifts.append(np.linalg.norm(still.position - talking.position))
+    assert np.mean(turns) < 2
+    assert np.mean(shifts) < 0.008
 
 
 def test_everybody_in_view_is_followed_up_to_the_limit(look, portrait):

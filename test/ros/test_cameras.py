@@ -67,7 +67,7 @@ def infos(running):
 
 @pytest.fixture
 def agrees(running, gazes, infos):
-    """Send a message until the answer is the expected subject's. The last camera's may come first."""
+    """Send a message until the answer is the expected subject's. Older ones may come first."""
 
     def agrees(message, expected, info=None, topic="image_raw", qos=1, metres=0.015):
         def make():

@@ -17,6 +17,7 @@ from rtbene_ros.training.tiles import Eye, patch_of_crop
 
 # As in 0001_2m_-15P_-10V_-10H_L.jpg: person, head yaw, gaze pitch and yaw, the image's side.
 _COLUMBIA_NAME = re.compile(r"(\d+)_2m_(-?\d+)P_(-?\d+)V_(-?\d+)H_([LR])\.\w+")
+_COLUMBIA_CORNERS = 0.035  # its crops are centred on the opening, which arches above the corners
 MPIIGAZE_EYE_WIDTH = 50 / 60
 
 
@@ -31,10 +32,11 @@ class GazeCrop:
     side: int
     forward: Array
     gaze: Array
+    corners_below: float = 0.0  # the crop's middle, as a share of its height
 
     def patch(self) -> EyePatch:
         height, width = self.image.shape[:2]
-        middle = (width - 1) / 2, (height - 1) / 2
+        middle = (width - 1) / 2, (height - 1) / 2 + self.corners_below * height
         return patch_of_crop(self.image, middle, self.eye_width * width, self.side, self.forward)
 
     def eye(self, paired: bool) -> Eye:
@@ -50,7 +52,9 @@ def columbia_crops(archive: Archive) -> Iterator[GazeCrop]:
         head_yaw, pitch, yaw = np.radians([float(part) for part in parts.groups()[1:4]])
         forward, gaze = from_angles(np.array([[0, -head_yaw], [pitch, -yaw]]))
         side = RIGHT if parts[5] == "L" else LEFT
-        yield GazeCrop(name, parts[1], archive.image(name), 1 / 1.5, side, forward, gaze)
+        yield GazeCrop(
+            name, parts[1], archive.image(name), 1 / 1.5, side, forward, gaze, _COLUMBIA_CORNERS
+        )
 
 
 def mpiigaze_crops(archive: Archive) -> Iterator[GazeCrop]:
