@@ -99,10 +99,8 @@ def main() -> None:
                     f"99% {np.percentile(times, 99):.1f} ms"
                     for graph, times in sorted(delays.items())
                 )
-                print(
-                    f"minute {frame / RATE / 60:.0f}: {megabytes(whole):.1f} MB, {len(ids)} ids; {timings}",
-                    flush=True,
-                )
+                state = f"{megabytes(whole):.1f} MB, {len(ids)} ids"
+                print(f"minute {frame / RATE / 60:.0f}: {state}; {timings}", flush=True)
                 delays.clear()
     finally:
         for process in (whole, *split.values()):

@@ -36,7 +36,8 @@ def analyze(arguments: argparse.Namespace) -> int:
     """Find blinks and gaze in videos, images, bags and folders of them, without ROS."""
     inputs = _Inputs(arguments.inputs, arguments.topic)
     calibration = [arguments.calibration] if arguments.calibration else []
-    refuse_overwriting([*inputs.files, *calibration], [arguments.output, arguments.video])
+    in_bags = [file for bag in inputs.files if bag.is_dir() for file in bag.iterdir()]
+    refuse_overwriting([*inputs.files, *in_bags, *calibration], [arguments.output, arguments.video])
     if arguments.output.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES | BAG_SUFFIXES:
         raise RtbeneError(f"--output is JSON lines, not {arguments.output}; --video draws results")
     if not inputs.sources:

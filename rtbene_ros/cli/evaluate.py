@@ -87,7 +87,7 @@ def gaze_on_crops(arguments: argparse.Namespace) -> int:
     from rtbene_ros.training.splits import split_of
 
     name = arguments.dataset.removesuffix("-eyes")
-    refuse_overwriting([arguments.path], [arguments.predictions])
+    refuse_overwriting([arguments.path, arguments.path / "labels.csv"], [arguments.predictions])
     read = {"columbia": columbia_crops, "mpiigaze": mpiigaze_crops}[name]
     if not (crops := list(read(Archive(arguments.path)))):
         raise RtbeneError(f"{arguments.path} holds no eye crops")
@@ -96,7 +96,8 @@ def gaze_on_crops(arguments: argparse.Namespace) -> int:
     if arguments.predictions:
         with written_whole(arguments.predictions) as part, part.open("w", newline="") as file:
             rows = zip(crops, score.predicted.round(6), strict=True)
-            table = ([crop.file, *direction] for crop, direction in rows)
+            # A spreadsheet would take a name that starts like a formula for one.
+            table = (["./" * (crop.file[0] in "=+-@") + crop.file, *xyz] for crop, xyz in rows)
             csv.writer(file).writerows([("file", "x", "y", "z"), *table])
     held_out = np.array([split_of(name, crop.person) == "val" for crop in crops])
     print(score[held_out] if held_out.any() else "no score: these people are all trained on")

@@ -53,8 +53,7 @@ def positive(text: str) -> int:
 
 
 def refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path | None]) -> None:
-    """An input that is a folder, such as a bag, stands for the files in it."""
-    taken = {file.resolve() for path in inputs for file in (path, *path.glob("*"))}
+    taken = {path.resolve() for path in inputs}
     for output in filter(None, outputs):
         if output.resolve() in taken:
             raise RtbeneError(f"will not write {output}: it is an input, or the other output")

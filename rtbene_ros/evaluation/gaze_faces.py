@@ -16,6 +16,7 @@ from rtbene_ros.geometry.directions import degrees_between, from_angles, to_angl
 from rtbene_ros.pipeline import Pipeline
 from rtbene_ros.training.datasets import photographs
 from rtbene_ros.training.datasets.archive import Archive
+from rtbene_ros.training.datasets.tables import HEAD_POSES
 
 _WEBCAM = Camera.from_field_of_view(1280, 720, 70)
 _TURNS = {"in a corner": (-10, 24, 0), "rolled by 30 degrees": (0, 0, 30)}  # about x, y and z
@@ -103,8 +104,8 @@ def compare_head_poses(
     archive = Archive.named(data, "gaze/pointing04")
     rows = [
         row
-        for row in archive.table("labels.csv")
-        if abs(int(row["pan_deg"])) <= 60 and abs(int(row["tilt_deg"])) <= 60
+        for row in archive.table("labels.csv", HEAD_POSES)
+        if abs(row["pan_deg"]) <= 60 and abs(row["tilt_deg"]) <= 60
     ]
     answers = {
         name: np.full((len(rows), 3), np.nan) for name in ("rtbene", "MediaPipe")[: 1 + bool(peer)]
@@ -117,7 +118,7 @@ def compare_head_poses(
             answers["MediaPipe"][index] = unit(face.forward)
     found = {name: ~np.isnan(forward[:, 0]) for name, forward in answers.items()}
     counts = ", ".join(f"{name} {where.sum()}" for name, where in found.items())
-    truth = from_angles(np.radians([[int(row["tilt_deg"]), int(row["pan_deg"])] for row in rows]))
+    truth = from_angles(np.radians([[row["tilt_deg"], row["pan_deg"]] for row in rows]))
     people, by_all = [row["person"] for row in rows], np.all(list(found.values()), axis=0)
     scores = {name: GazeScore(forward, truth, people)[by_all] for name, forward in answers.items()}
     yield f"Head pose on Pointing'04; found, of {len(rows)}: {counts}", scores

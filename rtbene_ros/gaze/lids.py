@@ -1,5 +1,6 @@
 """When the lids let a gaze be read. A lid on its way down or up looks like a look down."""
 
+import math
 from collections import deque
 from statistics import median
 
@@ -7,11 +8,12 @@ from rtbene_ros.results import Eyes
 
 _DROP = 0.15  # share of the openness whose loss within `_DROP_TIME` starts a pause...
 _ABOVE_NOISE = 4.0  # ...if it is also this many times the usual change from frame to frame
-_RECOVERED = 0.88  # share of the openness from before the pause
+_RECOVERED = 0.92  # share of the openness from before the pause
 _STILL = 0.06  # share of it by which resting lids may differ
 
 # Seconds.
 _DROP_TIME = 0.15
+_CONFIRM_TIME = 0.03  # for which the lids must have been open again
 _REST_TIME = 0.06  # lids that rest this long have followed a look down
 _REST_TIME_AFTER_CLOSING = 0.2  # they open the last part of the way slowly
 _MAX_PAUSE = 0.4  # from when the eyes were last closed, or began to close
@@ -28,11 +30,8 @@ class LidGate:
     def admits(self, time: float, eyes: Eyes) -> bool:
         if eyes.closed is None:
             return False
-        # Of the eyes that give the gaze, so that a wink does not count.
-        sides = (eyes.left_closed, eyes.left_openness), (eyes.right_closed, eyes.right_openness)
-        open_ones = [value for closed, value in sides if closed is False]
-        closed = eyes.closed or not open_ones
-        openness = 0.0 if closed else sum(open_ones) / len(open_ones)
+        closed = eyes.closed or False not in (eyes.left_closed, eyes.right_closed)
+        openness = 0.0 if closed else eyes.openness
         if self._recent:
             self._changes.append(abs(openness - self._recent[-1][1]))
         self._recent.append((time, openness))
@@ -46,17 +45,22 @@ class LidGate:
             self._before, self._paused_at, self._closed = level, time, False
         if closed:
             self._paused_at, self._closed = time, True
-        elif self._is_over(time, openness, self._before):
+        elif self._is_over(time, self._before):
             self._before, self._recent = None, deque([(time, openness)])
         return self._before is None
 
-    def _is_over(self, time: float, openness: float, before: float) -> bool:
-        if 0 < _RECOVERED * before <= openness or time - self._paused_at > _MAX_PAUSE:
+    def _is_over(self, time: float, before: float) -> bool:
+        if time - self._paused_at > _MAX_PAUSE:
             return True
-        start = time - (_REST_TIME_AFTER_CLOSING if self._closed else _REST_TIME)
-        first = max((when for when, _ in self._recent if when <= start), default=None)
-        values = [value for when, value in self._recent if first is not None and when >= first]
+        if 0 < _RECOVERED * before <= min(self._since(time - _CONFIRM_TIME), default=0):
+            return True
+        values = self._since(time - (_REST_TIME_AFTER_CLOSING if self._closed else _REST_TIME))
         return bool(values) and max(values) - min(values) < self._margin(_STILL * before, 0.5)
+
+    def _since(self, start: float) -> list[float]:
+        """The openness on the frames that span the time from then, if they reach that far back."""
+        first = max((when for when, _ in self._recent if when <= start), default=math.inf)
+        return [value for when, value in self._recent if when >= first]
 
     def _margin(self, least: float, share: float = 1.0) -> float:
         return max(least, share * _ABOVE_NOISE * median(self._changes))

@@ -23,7 +23,7 @@ class FixationFilter:
         """The eyes were not seen, and may now look anywhere."""
         self._state: tuple[float, Array, Array] | None = None  # time, last input, answer
         self._weight = 0.0  # frames in the answer
-        self._moving = False
+        self._moving = True  # one frame is no fixation to hold on to
 
     def update(self, time: float, direction: Array, memory: float) -> Array:
         """`memory` is the seconds in which a frame's weight falls to 1/e."""

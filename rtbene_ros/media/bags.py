@@ -45,7 +45,8 @@ class Bag:
                 first = first or (stamp, received)
                 time = (stamp - first[0] if stamp else received - first[1]) * 1e-9  # 0: unstamped
                 try:
-                    camera = info and Camera.from_info(info, self._topic, *image.shape[1::-1])
+                    size = image.shape[1::-1]
+                    camera = Camera.from_info(info, self._topic, *size) if info else None
                 except RtbeneError as error:
                     _log.warning("ignoring the camera_info in %s: %s", self.path, error)
                     info = camera = None

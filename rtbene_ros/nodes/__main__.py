@@ -3,10 +3,11 @@
 import sys
 
 from rtbene_ros.errors import exit_status
-from rtbene_ros.nodes import graph
 
 
 def _main() -> int:
+    from rtbene_ros.nodes import graph  # here, so that Ctrl-C during the import is quiet
+
     name = sys.argv[1]
     graph.spin(graph.PERCEPTION if name == "perception" else [name], sys.argv[2:], {})
     return 0

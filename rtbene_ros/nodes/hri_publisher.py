@@ -14,12 +14,14 @@ from hri_msgs.msg import (
     NormalizedPointOfInterest2D,
     NormalizedRegionOfInterest2D,
 )
+from rclpy.exceptions import InvalidTopicNameException
 from rclpy.publisher import Publisher
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import Image as ImageMessage
 from std_msgs.msg import Header
 
 from rtbene_ros.arrays import Image
+from rtbene_ros.errors import RtbeneError
 from rtbene_ros.msg import BlinkArray, EyeState, Subject, SubjectArray
 from rtbene_ros.nodes.base import NEWEST, QUEUE, BaseNode, Process
 from rtbene_ros.nodes.images import from_bgr
@@ -50,7 +52,12 @@ class HriPublisherNode(BaseNode):
     def __init__(self, process: Process) -> None:
         super().__init__(process)
         self._prefix = self.declare(HriSettings)().hri_namespace.rstrip("/") + "/faces"
-        self._tracked = self.create_publisher(IdsList, f"{self._prefix}/tracked", QUEUE)
+        try:
+            self._tracked = self.create_publisher(IdsList, f"{self._prefix}/tracked", QUEUE)
+        except InvalidTopicNameException as error:
+            raise RtbeneError(
+                f"hri_namespace gives {self._prefix!r}, which is no ROS name"
+            ) from error
         self._faces: dict[str, _Face] = {}
         self._inputs: list[Subscription] = []
         self._matcher = StampMatcher(self._publish, ["subjects", "image"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import Field, fields, replace
+from difflib import get_close_matches
 from typing import Any
 
 from rcl_interfaces.msg import (
@@ -15,7 +16,9 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.settings import Group, Settings
+from rtbene_ros.settings import NODE_SETTINGS, PIPELINE_SETTINGS, Group, Settings
+
+_NAMES = {item.name for group in (*PIPELINE_SETTINGS, *NODE_SETTINGS) for item in fields(group)}
 
 
 class Parameters:
@@ -24,6 +27,10 @@ class Parameters:
         self._groups: dict[type[Settings], Settings] = {}
         self._appliers: dict[type[Settings], Callable[[Any], object]] = {}
         node.add_on_set_parameters_callback(self._change)
+        for name in node._parameter_overrides.keys() - _NAMES:  # ROS would ignore it in silence
+            for meant in get_close_matches(name.lower(), _NAMES, 1, 0.85):
+                text = f"there is no parameter {name}; did you mean {meant}?"
+                node.get_logger().warning(text, once=True)
 
     def declare(
         self, group: type[Group], apply: Callable[[Group], object] = lambda _: None

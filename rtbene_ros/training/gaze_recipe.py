@@ -24,8 +24,8 @@ _HEAD_NOISE = np.radians([6.0, 4.0])  # pitch and yaw: about the error of the he
 _JITTER = 0.0016  # metres
 _OPENING_DRIFT = np.array([0.003, 0.007])  # metres across and down, for each radian of a look
 _REDIRECTED, _REDIRECTION = 0.5, np.radians(7.0)  # share of the real eyes, and the spread
-_AS_THEY_ARE = ("renders", "implants")
-_DIFFERENCE_WEIGHT = 3.0
+_AS_THEY_ARE = ("renders", "implants", "columbia")  # on Columbia it raised the error
+_DIFFERENCE_WEIGHT = 2.0
 _MODEL_LABEL_WEIGHT = 0.5
 _ALONE = 0.15  # share of the samples in which a two-eye network gets one eye twice
 

@@ -17,6 +17,7 @@ from rtbene_ros.runtime.files import written_whole
 from rtbene_ros.settings import DetectorSettings, RuntimeSettings
 from rtbene_ros.training.datasets.archive import Archive
 from rtbene_ros.training.datasets.finder import portrait_camera
+from rtbene_ros.training.datasets.tables import number
 from rtbene_ros.training.splits import split_of
 
 _CORNERS = np.isin(RIGID_POINTS, (33, 133, 362, 263))
@@ -28,7 +29,9 @@ def derive_head_template(data: Path) -> Array:
     detector, mesher = FaceDetector(DetectorSettings(), runtime), FaceMesh(runtime)
     archive = Archive.named(data, "gaze/london_faces")
     shapes = []
-    for row in archive.table("eyes.csv"):
+    for row in archive.table(
+        "eyes.csv", {"file": str, "left_pupil_x": number, "right_pupil_x": number}
+    ):
         if split_of("london", row["file"].partition("_")[0]) != "train":
             continue
         image = archive.image(row["file"])
@@ -37,7 +40,7 @@ def derive_head_template(data: Path) -> Array:
         if mesh := mesher.settle(image, camera, region, exactly=True):
             shape = mesh.shape[RIGID_POINTS]
             origin = shape[_CORNERS].mean(axis=0)
-            pixels = float(row["right_pupil_x"]) - float(row["left_pupil_x"])
+            pixels = row["right_pupil_x"] - row["left_pupil_x"]
             scale = TEMPLATE_EYE_DISTANCE / (pixels / camera.fx * origin[2])
             shapes.append((shape - origin) * scale @ FRONTAL)
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Literal
 
+from rtbene_ros.errors import RtbeneError
+
 Split = Literal["train", "val"]
 
 # Takes a person's name and the split that the set's own manifest gives them, if it has one.
@@ -21,4 +23,7 @@ _HELD_OUT: dict[str, Callable[[str, str], bool]] = {
 
 
 def split_of(dataset: str, person: str, listed: str = "") -> Split:
-    return "val" if _HELD_OUT[dataset](person, listed) else "train"
+    try:
+        return "val" if _HELD_OUT[dataset](person, listed) else "train"
+    except ValueError as error:
+        raise RtbeneError(f"{person!r} is not how {dataset} numbers its people") from error

@@ -4,17 +4,35 @@ from dataclasses import replace
 
 import numpy as np
 
+from rtbene_ros.arrays import Array
 from rtbene_ros.runtime.eye_model import EyeModel
 from rtbene_ros.training.tiles import EyeSet
 
 _PEER_SHARE = 0.3  # of a label, where the set brings one from Intel's network
 
 
-def model_labelled(eyes: EyeSet, teachers: EyeModel) -> EyeSet:
-    """Each open pair's gaze, from both undamaged eyes and so also from its mirror image."""
-    eyes = eyes[eyes.closed == 0]
-    outputs = teachers.read(eyes.patches, eyes.partners)[0]
-    own, other = outputs[:, :2], outputs[eyes.partners, :2] * (1, -1)
-    share = 1 / (1 + np.exp(2 * (outputs[:, 2:] - outputs[eyes.partners, 2:])))
-    gaze = share * own + (1 - share) * other
-    return replace(eyes, gaze=gaze + _PEER_SHARE * np.nan_to_num(eyes.gaze - gaze))
+class Teacher:
+    """`into_lens` are real eyes that look into the lens.
+
+    They fix the teachers' constant error in pitch on eyes that our pipeline cuts. Trained on
+    directly, they would teach a network to answer "into the lens" to their lighting.
+    """
+
+    def __init__(self, ensemble: EyeModel, into_lens: EyeSet) -> None:
+        self._ensemble = ensemble
+        self._bias = np.array([self._read(into_lens)[:, 0].mean(), 0])
+
+    def label(self, eyes: EyeSet, use_own_labels: bool) -> EyeSet:
+        """The open pairs, with a gaze."""
+        eyes = eyes[eyes.closed == 0]
+        gaze = self._read(eyes) - self._bias
+        return replace(
+            eyes, gaze=gaze + _PEER_SHARE * (eyes.gaze - gaze) if use_own_labels else gaze
+        )
+
+    def _read(self, eyes: EyeSet) -> Array:
+        """From both undamaged eyes, of which each is the other's mirror image."""
+        outputs = self._ensemble.read(eyes.patches, eyes.partners)[0]
+        own, other = outputs[:, :2], outputs[eyes.partners, :2] * (1, -1)
+        share = 1 / (1 + np.exp(2 * (outputs[:, 2:] - outputs[eyes.partners, 2:])))
+        return share * own + (1 - share) * other

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 from torch import nn
 
 from rtbene_ros.errors import RtbeneError
@@ -18,7 +17,7 @@ from rtbene_ros.training.eye_recipe import EyeRecipe
 from rtbene_ros.training.gaze_recipe import MODEL_LABELLED, GazeRecipe, RtGeneRecipe
 from rtbene_ros.training.loop import Run, fit
 from rtbene_ros.training.splits import Split
-from rtbene_ros.training.teaching import model_labelled
+from rtbene_ros.training.teaching import Teacher
 from rtbene_ros.training.tiles import EyeSet
 
 RECIPES: dict[str, tuple[str, type[EyeRecipe]]] = {
@@ -43,6 +42,8 @@ def train(
         raise RtbeneError(f"{name} trains on {', '.join(recipe_class.SHARES)}, not {min(unknown)}")
     if catalogue.data and not catalogue.renders and "renders" not in without:
         raise RtbeneError("give --renders a file from `rtbene render`, or add --without renders")
+    if teachers and not catalogue.data:
+        raise RtbeneError("--teachers label the eyes in the data folder; name one")
     if task == "gaze" and not teachers:  # only FairFace brings labels of its own
         without = [*without, *set(MODEL_LABELLED) - {"fairface"}]
     names = [
@@ -52,15 +53,16 @@ def train(
         raise RtbeneError("there is nothing to train on; name a data set")
     chosen = replace(recipe_class.SCHEDULE, **schedule)  # type: ignore[arg-type]
     run.check(chosen)
-    ensemble = teachers and EyeModel(task, str(teachers), RuntimeSettings(device=run.device))
+    teacher = None
+    if teachers:
+        ensemble = EyeModel(task, str(teachers), RuntimeSettings(device=run.device))
+        teacher = Teacher(ensemble, catalogue.load("london", "train"))
 
     def load(name: str, split: Split) -> EyeSet:
         eyes = catalogue.load(name, split)
-        if not (ensemble and split == "train" and name in MODEL_LABELLED):
-            return eyes
-        # "Into the lens" would teach a network to answer so to the portraits' lighting.
-        unknown = replace(eyes, gaze=np.full_like(eyes.gaze, np.nan))
-        return model_labelled(unknown if name == "london" else eyes, ensemble)
+        if teacher and split == "train" and name in MODEL_LABELLED:
+            return teacher.label(eyes, use_own_labels=name == "fairface")
+        return eyes
 
     recipe = recipe_class(load, names, list(filter(catalogue.path_of, recipe_class.SCORED)))
     if backbone and isinstance(recipe, RtGeneRecipe):

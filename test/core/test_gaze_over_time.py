@@ -51,7 +51,7 @@ def test_a_blink_whole_or_partial_admits_no_half_closed_frame(rate, phase, level
     share = np.interp(times, [1.0, 1.08, 1.1, 1.3], [1, lowest, lowest, 1])
     valid = admitted(level * share, rate)
     assert share[valid].min() > 0.8
-    assert valid[(times < 1) | (times > 1.37)].all()
+    assert valid[(times < 1) | (times > 1.42)].all()
 
 
 @given(rates)

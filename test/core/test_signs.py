@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 from rtbene_ros import Camera
 from rtbene_ros.geometry.directions import aimed_at, degrees_between, to_angles
 from rtbene_ros.training.datasets.archive import Archive
+from rtbene_ros.training.datasets.tables import HEAD_POSES
 
 FAR = Camera.from_field_of_view(640, 360, 15)  # so that the lens lies along -z from anywhere
 
@@ -77,9 +78,9 @@ def test_a_rolled_camera_turns_the_gaze_with_it(look, portrait):
 
 def test_measured_head_turns_have_the_right_sign_and_are_found_to_60_degrees(pipeline, data):
     archive, found, total = Archive.named(data, "gaze/pointing04"), 0, 0
-    for row in archive.table("labels.csv"):
+    for row in archive.table("labels.csv", {**HEAD_POSES, "series": int}):
         pan, tilt = int(row["pan_deg"]), int(row["tilt_deg"])
-        if row["series"] == "1" and (abs(pan), abs(tilt)) in ((60, 0), (0, 30)):
+        if row["series"] == 1 and (abs(pan), abs(tilt)) in ((60, 0), (0, 30)):
             pipeline.reset()
             subjects = pipeline.process(archive.image(row["file"]), 0.0).subjects
             found, total = found + len(subjects), total + 1

@@ -10,6 +10,7 @@ from rtbene_ros.faces.mesh import Mesh, Region
 from rtbene_ros.faces.tracker import Tracker
 from rtbene_ros.runtime.downloads import DEMO_CLIP, fetch
 from rtbene_ros.training.datasets.archive import Archive
+from rtbene_ros.training.datasets.tables import HEAD_POSES
 
 POINTS = np.random.default_rng(0).random((468, 3))
 LOOKS = np.random.default_rng(0).normal(0, 0.2, (6, 4, 216)).astype(np.float32)
@@ -101,11 +102,15 @@ def test_an_id_survives_a_quick_turn_of_the_head(pipeline, data, person):
     The photographs are not a video: person 9, who pulls a new face in each, does get a new id.
     """
     archive = Archive.named(data, "gaze/pointing04")
-    rows = [row for row in archive.table("labels.csv") if row["person"] == person]
+    rows = [
+        row
+        for row in archive.table("labels.csv", {**HEAD_POSES, "series": str})
+        if row["person"] == person
+    ]
     level = {
         int(row["pan_deg"]): row["file"]
         for row in rows
-        if (row["series"], row["tilt_deg"]) == ("1", "0")
+        if (row["series"], row["tilt_deg"]) == ("1", 0)
     }
     results = (pipeline.process(archive.image(level[pan]), pan / 300) for pan in range(-60, 61, 15))
     ids = [subject.id for result in results for subject in result.subjects]

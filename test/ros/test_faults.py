@@ -26,7 +26,7 @@ def values(status):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_silence_and_bad_images_are_reported_and_a_signal_ends_it_cleanly(graph, number):
     publisher = graph.node.create_publisher(Image, "image_raw", 1)
-    process = graph.start("perception")
+    process = graph.start("perception", "-p", "feild_of_view:=60")
     graph.until(
         lambda: (
             graph.status("landmark_extractor: images").level == DiagnosticStatus.ERROR
@@ -38,6 +38,7 @@ def test_silence_and_bad_images_are_reported_and_a_signal_ends_it_cleanly(graph,
     assert process.returncode == 0
     assert log.count(f"no usable images on {graph.namespace}/image_raw: start the camera") == 1
     assert log.count("skipping an image") == 1
+    assert "did you mean field_of_view?" in log
     assert "Traceback" not in log
 
 

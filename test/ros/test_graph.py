@@ -167,6 +167,8 @@ def test_rtbene_run_prints_what_it_receives_and_records_every_frame(clip, tmp_pa
         ([__file__], "not a video"),
         (["--no-camera", "--threads", "0"], "threads"),
         (["--no-camera", "--ros-args", "-p", "device:=gpu"], "auto, cpu, cuda"),
+        (["--no-camera", "--hri-namespace", "my people"], "no ROS name"),
+        (["--nodes", "gaze"], "no node 'gaze'"),
     ],
 )
 def test_rtbene_run_refuses_in_one_line(tmp_path, arguments, cause):

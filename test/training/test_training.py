@@ -15,7 +15,7 @@ from rtbene_ros.settings import RuntimeSettings
 from rtbene_ros.training.augment import redirect
 from rtbene_ros.training.datasets.catalogue import Catalogue
 from rtbene_ros.training.head_template import derive_head_template
-from rtbene_ros.training.teaching import model_labelled
+from rtbene_ros.training.teaching import Teacher
 from rtbene_ros.training.tiles import EyeSet, eyes_of_face
 
 
@@ -112,11 +112,12 @@ def test_a_checkpoint_cannot_run_code(torch, tmp_path):
 
 
 def test_teachers_give_both_eyes_of_a_face_one_gaze_and_closed_eyes_none(eyes):
-    unlabelled = replace(eyes, gaze=np.full_like(eyes.gaze, np.nan))
-    labels = model_labelled(unlabelled, EyeModel("gaze", "", RuntimeSettings())).gaze
+    teacher = Teacher(EyeModel("gaze", "", RuntimeSettings()), into_lens=eyes[np.array([6, 7])])
+    labels = teacher.label(eyes, use_own_labels=False).gaze
     assert labels[::2] == pytest.approx(labels[1::2] * (1, -1))
-    (_, up_and_left), (_, right) = np.sign(labels[::2])
-    assert (up_and_left, right) == (1, -1)
+    (up, left), (level, right) = labels[::2]
+    assert min(up, left, -right) > 0.05
+    assert level == pytest.approx(0)
 
 
 def test_a_redirected_eye_looks_higher_or_lower(eyes):

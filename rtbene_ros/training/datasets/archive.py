@@ -1,15 +1,15 @@
 """A data set's files, in a zip or in the folder that it unpacks to."""
 
-import csv
-import io
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from rtbene_ros.arrays import Image
 from rtbene_ros.errors import RtbeneError, naming
 from rtbene_ros.media.encodings import decode_image
 from rtbene_ros.media.reading import list_files
+from rtbene_ros.training.datasets.tables import Columns, read_table
 
 
 class Archive:
@@ -36,8 +36,8 @@ class Archive:
         with naming(f"{name} in {self.path}"):
             return decode_image(content)
 
-    def table(self, name: str) -> list[dict[str, str]]:
-        return list(csv.DictReader(io.StringIO(self._content(name).decode("utf-8-sig"))))
+    def table(self, name: str, columns: Columns) -> list[dict[str, Any]]:
+        return read_table(self._content(name), f"{name} in {self.path}", columns)
 
     def _content(self, name: str) -> bytes:
         try:

@@ -12,6 +12,7 @@ from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.directions import INTO_LENS, from_angles, to_angles
 from rtbene_ros.geometry.patches import LEFT, RIGHT, EyePatch
 from rtbene_ros.training.datasets.archive import Archive
+from rtbene_ros.training.datasets.tables import MANIFEST, PEOPLE, vector
 from rtbene_ros.training.splits import Split, split_of
 from rtbene_ros.training.tiles import Eye, patch_of_crop
 
@@ -58,9 +59,9 @@ def columbia_crops(archive: Archive) -> Iterator[GazeCrop]:
 
 
 def mpiigaze_crops(archive: Archive) -> Iterator[GazeCrop]:
-    for row in archive.table("labels.csv"):
+    for row in archive.table("labels.csv", {**PEOPLE, **vector("face"), **vector("gaze")}):
         forward, gaze = (
-            np.array([float(row[f"{name}_{axis}"]) for axis in "xyz"]) for name in ("face", "gaze")
+            np.array([row[column] for column in vector(name)]) for name in ("face", "gaze")
         )
         image = archive.image(row["file"])
         yield GazeCrop(row["file"], row["person"], image, MPIIGAZE_EYE_WIDTH, LEFT, forward, gaze)
@@ -86,7 +87,7 @@ def colour_eyes(data: Path, split: Split) -> Iterator[Eye]:
 
 def _open_and_closed(archive: Archive, dataset: str, split: Split) -> Iterator[Eye]:
     """Loosely framed crops of either side: the eye is a little low, and two thirds as wide."""
-    for row in archive.table("manifest.csv"):
+    for row in archive.table("manifest.csv", MANIFEST):
         if split_of(dataset, row["group"], row["split"]) == split:
             image = archive.image(row["file"])
             height, width = image.shape[:2]

@@ -14,6 +14,7 @@ from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.directions import INTO_LENS
 from rtbene_ros.training.datasets.archive import Archive
 from rtbene_ros.training.datasets.finder import FaceFinder, portrait_camera, with_margin
+from rtbene_ros.training.datasets.tables import HEAD_POSES, MANIFEST, PEOPLE, vector
 from rtbene_ros.training.implants import implant_eyes, look_at_random
 from rtbene_ros.training.rendering import EyeRenderer
 from rtbene_ros.training.splits import Split, split_of
@@ -33,7 +34,7 @@ Photographs = Callable[[Path, Split], Iterable[Photograph]]
 
 def cew(data: Path, split: Split) -> Iterator[Photograph]:
     archive = Archive.named(data, "blink/cew_faces")
-    for row in archive.table("manifest.csv"):
+    for row in archive.table("manifest.csv", MANIFEST):
         if split_of("cew", row["group"], row["split"]) == split:
             image = with_margin(archive.image(row["file"]))
             yield Photograph(image, row["group"], float(row["label"] == "closed"))
@@ -42,9 +43,9 @@ def cew(data: Path, split: Split) -> Iterator[Photograph]:
 def fairface(data: Path, split: Split) -> Iterator[Photograph]:
     """The gaze is model-labelled, by Intel's network."""
     archive = Archive.named(data, "gaze/fairface_subset")
-    for row in archive.table("labels.csv"):
+    for row in archive.table("labels.csv", {**PEOPLE, **vector("gaze")}):
         if split_of("fairface", row["person"], row["split"]) == split:
-            gaze = np.array([float(row[f"gaze_{axis}"]) for axis in "xyz"])
+            gaze = np.array([row[column] for column in vector("gaze")])
             yield Photograph(with_margin(archive.image(row["file"])), row["person"], 0.0, gaze)
 
 
@@ -60,8 +61,8 @@ def london(data: Path, split: Split) -> Iterator[Photograph]:
 def pointing04(data: Path, split: Split) -> Iterator[Photograph]:
     """Turned heads. The eyes are taken to be open, at poses that let them be seen."""
     archive = Archive.named(data, "gaze/pointing04")
-    for row in archive.table("labels.csv"):
-        seen = abs(int(row["pan_deg"])) <= 60 and abs(int(row["tilt_deg"])) <= 30
+    for row in archive.table("labels.csv", HEAD_POSES):
+        seen = abs(row["pan_deg"]) <= 60 and abs(row["tilt_deg"]) <= 30
         if seen and split_of("pointing04", row["person"]) == split:
             yield Photograph(archive.image(row["file"]), row["person"], 0.0)
 

@@ -1,6 +1,5 @@
 """The ZJU Eyeblink clips, with blinks marked on every frame."""
 
-import csv
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.media.reading import Source
 from rtbene_ros.settings import LandmarkSettings
 from rtbene_ros.training.datasets.finder import FaceFinder
+from rtbene_ros.training.datasets.tables import number, read_table
 from rtbene_ros.training.splits import Split, split_of
 from rtbene_ros.training.tiles import Eye, eyes_of_face
 
@@ -40,12 +40,11 @@ def clips(folder: Path, split: Split) -> list[Clip]:
     for video in sorted(folder.rglob("[0-9][0-9]_*.mp4")):
         person = video.name[:2]
         if split_of("zju", person) == split:
-            rows = list(
-                csv.DictReader(video.with_suffix(".csv").read_text("utf-8-sig").splitlines())
-            )
-            columns = (
-                [int(row[name]) for row in rows] for name in ("blink_id", "closed", "repeat")
-            )
+            labels, names = video.with_suffix(".csv"), ("blink_id", "closed", "repeat")
+            rows = read_table(labels.read_bytes(), str(labels), dict.fromkeys(names, number))
+            if len(rows) != Source(video).length:
+                raise RtbeneError(f"{labels} needs one row for each frame of {video.name}")
+            columns = ([int(row[name]) for row in rows] for name in names)
             found.append(Clip(video, person, *map(np.array, columns)))
     if not found:
         raise RtbeneError(f"{folder} holds no ZJU clips of {split} people, such as 04_FNN.mp4")
