@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from rtbene_ros.arrays import Array
+from rtbene_ros.arrays import Array, Image
 from rtbene_ros.evaluation.peers import IntelGaze, MediaPipe
 from rtbene_ros.evaluation.predictions import subject_of_portrait
 from rtbene_ros.evaluation.scores import GazeScore
@@ -38,16 +38,12 @@ def compare_on_faces(
             total += 1
             subject = subject_of_portrait(pipeline, photograph.image)
             face = peers and peers[1].face(photograph.image)
-            if subject and subject.gaze and (face or not peers):
-                theirs = (
-                    (peers[0].of_face(photograph.image, face.mesh), face.looks)
-                    if peers and face
-                    else ()
-                )
-                gaze = subject.gaze
-                rows.append(
-                    (photograph.gaze, photograph.person, gaze.direction, gaze.uncertainty, *theirs)
-                )
+            if not (subject and (gaze := subject.gaze)) or (peers and not face):
+                continue
+            row = [photograph.gaze, photograph.person, gaze.direction, gaze.uncertainty]
+            if peers and face:
+                row += [peers[0].of_face(photograph.image, face.mesh), face.looks]
+            rows.append(row)
         truth, people, ours, radii, *others = map(np.array, zip(*rows, strict=True))
         scores = {"rtbene": GazeScore(ours, truth, people.tolist(), radii)}
         if others:
@@ -64,37 +60,32 @@ def changes_with_the_camera(data: Path, pipeline: Pipeline) -> Iterator[str]:
     found: dict[str, list[Array]] = {name: [] for name in _TURNS}
     portraits = [*photographs.london(data, "val"), *list(_RENDERED(data, "val"))[::5]]
     for photograph in portraits:
-        image = cv2.GaussianBlur(photograph.image, (0, 0), 0.5)
-        to_rays = np.linalg.inv(Camera.from_field_of_view(image.shape[1], len(image), 46).matrix)
-
-        def seen(
-            degrees: tuple[int, int, int], image: Array = image, to_rays: Array = to_rays
-        ) -> Array | None:
-            turn = Rotation.from_euler("xyz", degrees, degrees=True).as_matrix()
-            frame = cv2.warpPerspective(image, _WEBCAM.matrix @ turn @ to_rays, (1280, 720))
-            pipeline.reset()
-            pipeline.camera = _WEBCAM
-            for subject in pipeline.process(frame, 0.0).subjects:
-                return (
-                    np.array([subject.gaze.direction, subject.head.forward]) @ turn
-                    if subject.gaze
-                    else None
-                )
-            return None
-
-        plain = seen((0, 0, 0))
+        plain = _seen(pipeline, photograph.image, (0, 0, 0))
         for name, degrees in _TURNS.items():
-            if plain is not None and (turned := seen(degrees)) is not None:
+            turned = _seen(pipeline, photograph.image, degrees)
+            if plain is not None and turned is not None:
                 found[name].append(degrees_between(plain, turned))
     for name, changes in found.items():
-        (gaze, head), (gaze_95, head_95) = (
-            np.mean(changes, axis=0),
-            np.percentile(changes, 95, axis=0),
-        )
+        gaze, head = np.mean(changes, axis=0)
+        gaze_95, head_95 = np.percentile(changes, 95, axis=0)
         yield (
             f"Face {name}, {len(changes)} of {len(portraits)}: gaze changes by {gaze:.2f} degrees "
             f"(95% under {gaze_95:.2f}), the head by {head:.2f} ({head_95:.2f})"
         )
+
+
+def _seen(pipeline: Pipeline, portrait: Image, degrees: tuple[int, int, int]) -> Array | None:
+    """The gaze and the head's direction from the turned webcam, in the unturned one's frame."""
+    turn = Rotation.from_euler("xyz", degrees, degrees=True).as_matrix()
+    to_rays = np.linalg.inv(Camera.from_field_of_view(portrait.shape[1], len(portrait), 46).matrix)
+    warp, size = _WEBCAM.matrix @ turn @ to_rays, (_WEBCAM.width, _WEBCAM.height)
+    pipeline.reset()
+    pipeline.camera = _WEBCAM
+    frame = cv2.warpPerspective(cv2.GaussianBlur(portrait, (0, 0), 0.5), warp, size)
+    for subject in pipeline.process(frame, 0.0).subjects:
+        if subject.gaze:
+            return np.array([subject.gaze.direction, subject.head.forward]) @ turn
+    return None
 
 
 def compare_head_poses(

@@ -56,7 +56,10 @@ class LandmarkExtractor:
         self._time, self._tracker.memory = time, self.settings.memory
         camera = self._camera_for(image, camera)
 
-        found = (self._follow(image, camera, track, time) for track in self._tracker.tracks)
+        tracks = self._tracker.tracks
+        found = [self._follow(image, camera, track, time) for track in tracks]
+        guesses = (track.second_guess(time) for track in tracks if track.id and track.visible)
+        found += [self._mesh.settle(image, camera, guess) for guess in guesses if guess]
         meshes = [mesh for mesh in found if mesh][: self.settings.max_subjects]
         if proposals:
             meshes += self._newcomers(image, camera, proposals, meshes)

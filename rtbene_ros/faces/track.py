@@ -16,7 +16,9 @@ _SMOOTHING_TIME = 0.03  # seconds over which speed is averaged
 _TREMBLE = 0.02  # face sizes; predicting less motion than this would only amplify noise
 _SNAPSHOT_GAP = 0.25  # seconds between remembered appearances
 _SNAPSHOTS = 16
-_CLEAR_VIEW = 0.7  # share of its usual presence at which a face counts as uncovered
+_CLEAR_VIEW = 0.7  # share of its usual presence at which a face counts as uncovered...
+_GOOD_FIT = 0.9  # ...and at which its motion is trusted
+_APART = 0.1  # face sizes
 
 
 class Track:
@@ -30,12 +32,21 @@ class Track:
         self._velocity = np.zeros(2)  # pixels per second
         self._snapshots = deque([mesh.appearance], maxlen=_SNAPSHOTS)
         self._usual_presence = mesh.presence
+        self._last_good = mesh.region, self._velocity, time
 
     def predict(self, time: float) -> Region:
         coasting = _COAST_TIME * -math.expm1((self.seen_at - time) / _COAST_TIME)
         region, shift = self.mesh.region, self._velocity * coasting
         moving = math.hypot(*shift) > _TREMBLE * region.size
         return replace(region, centre=region.centre + shift) if moving else region
+
+    def second_guess(self, time: float) -> Region | None:
+        """Where the face was heading, if the fit has gone bad: it may have caught on an edge."""
+        region, velocity, then = self._last_good
+        if self.mesh.presence >= _CLEAR_VIEW * self._usual_presence or time - then > _COAST_TIME:
+            return None
+        guess = replace(region, centre=region.centre + velocity * (time - then))
+        return None if guess.is_near(self.mesh.region, _APART) else guess
 
     def distance(self, mesh: Mesh, time: float) -> float:
         """How far a face is from where this one should be; 1 is as far as it could have got."""
@@ -62,8 +73,11 @@ class Track:
             self._velocity = np.zeros(2)
         elif elapsed > 0:
             velocity = (mesh.region.centre - self.mesh.region.centre) / elapsed
-            self._velocity += (velocity - self._velocity) * -math.expm1(-elapsed / _SMOOTHING_TIME)
+            share = -math.expm1(-elapsed / _SMOOTHING_TIME)
+            self._velocity = self._velocity + (velocity - self._velocity) * share
         self.mesh, self.seen_at = mesh, time
+        if mesh.presence >= _GOOD_FIT * self._usual_presence:
+            self._last_good = mesh.region, self._velocity, time
         gap = min(_SNAPSHOT_GAP, (time - self.born_at) / 2)  # a new face is learnt quickly
         if time - self._snapshot_at >= gap and not crowded:
             if mesh.presence >= _CLEAR_VIEW * self._usual_presence:

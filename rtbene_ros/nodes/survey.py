@@ -44,11 +44,9 @@ class _Heard:
         while time.monotonic() < deadline:
             executor.spin_once(0.1)
 
-        self._topic, self._losses, self._resolve = (
-            images.topic,
-            images.losses(""),
-            {name: node.resolve_topic_name(name) for name in ("camera_info", "subjects/gaze")},
-        )
+        self._topic, self._losses = images.topic, images.losses("")
+        self._info_topic = node.resolve_topic_name("camera_info")
+        self._gaze_topic = node.resolve_topic_name("subjects/gaze")
         self._cameras = [
             name
             for name, kinds in node.get_topic_names_and_types()
@@ -75,7 +73,7 @@ class _Heard:
         raise RtbeneError(f"none on {self._topic}; {remedy}")
 
     def calibration(self) -> str:
-        topic, (width, height) = self._resolve["camera_info"], (self._sizes or [(640, 480)])[-1]
+        topic, (width, height) = self._info_topic, (self._sizes or [(640, 480)])[-1]
         camera = self._infos and Camera.from_info(self._infos[-1], self._topic, width, height)
         if camera:
             return f"a focal length of {camera.fx:.0f} pixels on {topic}"
@@ -89,4 +87,4 @@ class _Heard:
             people = len(self._gazes[-1].subjects)
             return f"{len(self._gazes)} messages, people in view: {people}{notes}"
         remedy = "" if self._statuses else "; start the nodes, in this namespace and ROS_DOMAIN_ID"
-        raise RtbeneError(f"none on {self._resolve['subjects/gaze']}{remedy}{notes}")
+        raise RtbeneError(f"none on {self._gaze_topic}{remedy}{notes}")

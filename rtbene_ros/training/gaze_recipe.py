@@ -25,7 +25,8 @@ _JITTER = 0.0016  # metres
 _OPENING_DRIFT = np.array([0.003, 0.007])  # metres across and down, for each radian of a look
 _REDIRECTED, _REDIRECTION = 0.5, np.radians(7.0)  # share of the real eyes, and the spread
 _AS_THEY_ARE = ("renders", "implants", "columbia")  # on Columbia it raised the error
-_DIFFERENCE_WEIGHT = 2.0
+_MEASURED = ("columbia", "rt_gene", "mpiigaze")  # only these can teach how real people differ
+_DIFFERENCE_SHARE, _MEASURED_DIFFERENCE_SHARE = 0.7, 0.3  # of the loss
 _MODEL_LABEL_WEIGHT = 0.5
 _ALONE = 0.15  # share of the samples in which a two-eye network gets one eye twice
 
@@ -36,7 +37,7 @@ class GazeRecipe(EyeRecipe):
     """The compact network."""
 
     PATCH = PatchSpec(width=48, height=32, scale=1200.0)
-    SCHEDULE = Schedule(epochs=30, steps=1000, batch_size=128, learning_rate=3e-3, seed=0)
+    SCHEDULE = Schedule(epochs=40, steps=1000, batch_size=128, learning_rate=3e-3, seed=0)
     SHARES = {
         "renders": 0.48,
         "implants": 0.1,
@@ -59,20 +60,21 @@ class GazeRecipe(EyeRecipe):
         return EyeNet(self.PATCH, widths=(16, 32, 64, 96), hidden=128, outputs=3, uses_head=True)
 
     def draw(self, rng: np.random.Generator, size: int) -> Batch:
-        patches, heads, gazes, modelled = [], [], [], []
-        for name in draw_names(self.shares, rng, -(-size // 2)):
+        patches, heads, gazes = [], [], []
+        names = draw_names(self.shares, rng, -(-size // 2))
+        for name in names:
             eyes = self.sets[name]
             for row in self._twins[name].draw(rng):
                 patch, gaze = self._damaged(eyes, row, name, rng)
                 patches.append(patch)
                 heads.append(eyes.head[row] + rng.normal(0, _HEAD_NOISE))
                 gazes.append(gaze)
-            modelled.append(name in MODEL_LABELLED)
         return {
             "patches": as_floats(patches),
             "heads": as_floats(heads),
             "gazes": as_floats(gazes),
-            "modelled": torch.tensor(modelled),
+            "modelled": torch.tensor([name in MODEL_LABELLED for name in names]),
+            "measured": torch.tensor([name in _MEASURED for name in names]),
         }
 
     def _damaged(
@@ -104,10 +106,13 @@ class GazeRecipe(EyeRecipe):
         mirror = torch.where(batch["modelled"][:, None], errors.new_tensor([1, -1]), 1)
         difference = (errors[:, 0] - errors[:, 1] * mirror).norm(dim=1, keepdim=True)
         weights = torch.where(batch["modelled"][:, None], _MODEL_LABEL_WEIGHT, 1.0)
-        return (weights * (self._angle_loss(misses, difference) + 0.3 * doubt)).mean()
+        share = torch.where(
+            batch["measured"][:, None], _MEASURED_DIFFERENCE_SHARE, _DIFFERENCE_SHARE
+        )
+        return (weights * (self._angle_loss(misses, difference, share) + 0.3 * doubt)).mean()
 
-    def _angle_loss(self, misses: Tensor, difference: Tensor) -> Tensor:
-        return 10 * (misses + _DIFFERENCE_WEIGHT * difference) / (1 + _DIFFERENCE_WEIGHT)
+    def _angle_loss(self, misses: Tensor, difference: Tensor, share: Tensor) -> Tensor:
+        return 10 * misses.lerp(difference, share)
 
     def score(self, network: nn.Module) -> dict[str, float]:
         """Mean error for each eye, in degrees."""
@@ -130,7 +135,7 @@ class RtGeneRecipe(GazeRecipe):
 
         return TwoEyeNet(self.PATCH, self.backbone, pretrained=True)
 
-    def _angle_loss(self, misses: Tensor, difference: Tensor) -> Tensor:
+    def _angle_loss(self, misses: Tensor, difference: Tensor, share: Tensor) -> Tensor:
         return 40 * misses**2
 
 

@@ -95,7 +95,7 @@ def test_no_id_switches_in_scenes_composed_from_real_clips(pipeline, heads, scen
     assert score.published > 0.7 * score.in_view
 
 
-@pytest.mark.parametrize("person", ["3", "6"])
+@pytest.mark.parametrize("person", ["03", "06"])
 def test_an_id_survives_a_quick_turn_of_the_head(pipeline, data, person):
     """From 60 degrees one way to 60 the other, at 300 degrees a second.
 
