@@ -74,7 +74,7 @@ class Mesh:
     @property
     def eye_centres(self) -> Array:
         """Midway between the corners of the left eye, and of the right."""
-        return self.points[EYE_CORNERS].mean(axis=1)
+        return self.points[EYE_CORNERS].sum(axis=1) / 2
 
     @property
     def facing(self) -> Array:
@@ -85,7 +85,7 @@ class Mesh:
     def landmarks(self) -> Array:
         """REP-155's 70 points. The mesh has no iris, so the pupils are the openings' centres."""
         points = self.points[_DLIB_68]
-        return np.concatenate([points, points[36:48].reshape(2, 6, 2).mean(axis=1)])
+        return np.concatenate([points, points[36:48].reshape(2, 6, 2).sum(axis=1) / 6])
 
 
 class FaceMesh:
@@ -117,7 +117,7 @@ class FaceMesh:
 
         # The network puts pixel centres at halves.
         local = np.subtract(coordinates.reshape(-1, 3).T, 0.5, order="C", dtype=float)
-        distances = 1 + (local[2] - local[2].mean()) * (step / camera.fx)
+        distances = 1 + (local[2] - local[2].sum() / len(local[2])) * (step / camera.fx)
         local[2] = 1
         seen = to_image @ local
         if not seen[2].min() > 0:  # beyond the horizon of a very wide lens, or of a wrong one

@@ -6,6 +6,7 @@ metres of an average head. Right eyes are mirrored, so that a network only ever 
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -47,6 +48,10 @@ class EyeCrop:
     projection: Array  # 3 x 3, from points in the optical frame to this picture's pixels
     eyes: Array  # 2 x 3: midway between the corners of the left eye, and of the right
 
+    @cached_property
+    def grey(self) -> Image:
+        return cv2.cvtColor(self.image, cv2.COLOR_BGR2GRAY)
+
     def shows(self, side: int) -> bool:
         """Whether that eye lies inside the frame."""
         x, y, z = self.projection @ self.eyes[side]
@@ -84,7 +89,9 @@ def crop_eyes(image: Image, camera: Camera, head: HeadPose, eye_pixels: Array) -
 
     x, y = region.shape[1] / (right - left), region.shape[0] / (bottom - top)
     to_crop = np.array([[x, 0, (0.5 - left) * x - 0.5], [0, y, (0.5 - top) * y - 0.5], [0, 0, 1]])
-    projection = to_crop @ camera.around(eye_pixels.mean(axis=0), CROP_MARGIN / 2 * scale)[1]
+    projection = (
+        to_crop @ camera.around((eye_pixels[0] + eye_pixels[1]) / 2, CROP_MARGIN / 2 * scale)[1]
+    )
     return EyeCrop(
         np.ascontiguousarray(region), np.array([left, top, right, bottom]), projection, eyes
     )
@@ -115,14 +122,13 @@ def aim_patch(eye: Array, head: HeadPose, side: int, spec: PatchSpec) -> tuple[A
 def cut_patch(crop: EyeCrop, head: HeadPose, side: int, spec: PatchSpec) -> EyePatch:
     rotation, to_rays = aim_patch(crop.eyes[side], head, side, spec)
     patch = cv2.warpPerspective(
-        crop.image,
+        crop.grey,
         crop.projection @ to_rays,
         (spec.width, spec.height),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,
     )
-    grey = cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY)
-    return EyePatch(grey, rotation, to_angles(rotation @ head.forward))
+    return EyePatch(patch, rotation, to_angles(rotation @ head.forward))
 
 
 def network_input(patches: Array, spec: PatchSpec, partners: Array) -> Array:

@@ -37,7 +37,7 @@ class ImageInput:
         self._newest: Any = None
         self._stamp, self._overtaken = 0.0, 0
         self._taken = self._dropped = self._damaged = 0
-        self._damage = ""
+        self._damage, self._flowing = "", False
         kind = CompressedImage if self._asked.endswith("/compressed") else ImageMessage
         self._subscribe(self._asked, kind, ReliabilityPolicy.RELIABLE)
 
@@ -89,12 +89,13 @@ class ImageInput:
         """Since the last call. `sent` is how many the camera says that it took."""
         dropped, damaged = max(self._dropped, sent - self._taken - 1), self._damaged
         total = self._taken + dropped
+        starting, self._flowing = not self._flowing, bool(self._taken)  # a start always loses some
         self._taken = self._dropped = self._damaged = 0
         values = {"dropped": str(dropped), "damaged": str(damaged)}
         if damaged:
             remedy = "check the camera's driver and its encoding"
             return Finding(part, WARN, f"skipping an image: {self._damage}", remedy, values)
-        if dropped > max(_MAX_DROPPED * total, 2):
+        if dropped > max(_MAX_DROPPED * total, 2) and not starting:
             remedy = (
                 "lower the camera's resolution or rate, or use its compressed topic over a network"
             )

@@ -120,14 +120,14 @@ def test_teachers_give_both_eyes_of_a_face_one_gaze_and_closed_eyes_none(eyes):
     assert level == pytest.approx(0)
 
 
-def test_a_redirected_eye_looks_higher_or_lower(eyes):
-    model, pair = EyeModel("gaze", "", RuntimeSettings()), eyes[np.array([6, 7])]
-    warped = (
-        replace(pair, tile=np.array([redirect(it, lift) for it in pair.tile]))
-        for lift in (-0.15, 0.15)
-    )
-    lower, higher = (model.read(it.patches, it.partners)[0][:, 0] for it in warped)
-    assert higher - lower == pytest.approx([0.3, 0.3], abs=0.15)
+@pytest.mark.parametrize("lift", [-0.2, 0.2])
+def test_redirecting_moves_the_iris_as_the_eyeball_would_and_leaves_the_brow(lift):
+    tile = np.zeros((64, 96), np.uint8)
+    tile[27:30, 46:50] = tile[2:5, 46:50] = 255
+    warped = redirect(tile, lift)
+    iris = np.average(np.arange(10, 64), weights=warped[10:, 47])
+    assert (28 - iris) / 1.6 == pytest.approx(11 * lift, abs=0.3)  # millimetres
+    assert np.array_equal(warped[:7], tile[:7])
 
 
 def test_the_shipped_head_template_is_the_derived_one(data):
