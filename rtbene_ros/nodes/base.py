@@ -103,7 +103,7 @@ class BaseNode(LifecycleNode):
 
         if not self.process.images:
             self.process.images = ImageInput(self, "image_raw")
-            self.every(0.25, self.process.images.follow_publishers)
+            self.every(0.25, self.process.images.tend)
         self.process.images.listeners.append(receive)
         return self.process.images
 

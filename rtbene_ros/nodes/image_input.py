@@ -35,6 +35,7 @@ class ImageInput:
         self.listeners: list[Listener] = []
         self._node, self._decode, self._asked = node, decode, node.resolve_topic_name(topic)
         self._newest: Any = None
+        self._failure: Exception | None = None
         self._stamp, self._overtaken = 0.0, 0
         self._taken = self._dropped = self._damaged = 0
         self._damage, self._flowing = "", False
@@ -46,7 +47,14 @@ class ImageInput:
         queue = QoSProfile(depth=_QUEUE, reliability=reliability)
         self._subscription = self._node.create_subscription(kind, topic, self._receive, queue)
 
-    def follow_publishers(self) -> None:
+    def tend(self) -> None:
+        """Call this from a timer. It follows the publishers, and raises what a listener raised."""
+        failure, self._failure = self._failure, None
+        self._follow_publishers()
+        if failure:
+            raise failure
+
+    def _follow_publishers(self) -> None:
         for topic in (self._asked, f"{self._asked}/compressed"):
             found = self._node.get_publishers_info_by_topic(topic)
             if publishers := [publisher for publisher in found if publisher.topic_type in KINDS]:
@@ -64,9 +72,15 @@ class ImageInput:
         waiting, self._newest = self._newest, message
         if waiting is None:
             assert self._node.executor
-            self._node.executor.create_task(self._hand_on)
+            self._node.executor.create_task(self._work)
         else:
             self._dropped += 1
+
+    def _work(self) -> None:
+        try:
+            self._hand_on()
+        except Exception as error:  # out of a task, it would crash rclpy's EventsExecutor
+            self._failure = error
 
     def _hand_on(self) -> None:
         message, self._newest = self._newest, None

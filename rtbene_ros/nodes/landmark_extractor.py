@@ -46,7 +46,7 @@ class LandmarkExtractorNode(BaseNode):
         self._depth: tuple[float, Image] | None = None
         self._depths = ImageInput(self, "depth", to_depth)
         self._depths.listeners.append(self._on_depth)
-        self.every(1.0, self._depths.follow_publishers)
+        self.every(1.0, self._depths.tend)
 
         # The first image waits for the first search, or it would always be reported empty.
         self._started = False

@@ -33,7 +33,7 @@ class _Heard:
         reports: list[DiagnosticArray] = []
         images, executor = ImageInput(node, "image_raw"), SingleThreadedExecutor()
         images.listeners.append(lambda _, image: self._sizes.append(image.shape[1::-1]))
-        node.create_timer(0.25, images.follow_publishers)
+        node.create_timer(0.25, images.tend)
         node.create_subscription(
             CameraInfo, "camera_info", self._infos.append, qos_profile_sensor_data
         )

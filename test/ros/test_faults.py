@@ -140,6 +140,21 @@ def test_a_webcam_that_is_unplugged_is_reopened(graph, clip, tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == ["a.mp4"]  # no image is stored
 
 
+def test_a_frame_that_breaks_a_stage_costs_that_frame(graph, portrait):
+    program = (
+        "import sys; from rtbene_ros.cli.main import main; from rtbene_ros.faces import extractor;"
+        "crop, calls = extractor.crop_eyes, iter(range(-2, 999));"
+        "extractor.crop_eyes = lambda *given: 1 / next(calls) and crop(*given); sys.exit(main())"
+    )
+    command = [sys.executable, "-c", program, "run", "--no-camera", "--quiet"]
+    command += ["--ros-args", "-r", f"__ns:={graph.namespace}"]
+    graph.processes.append(process := subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+    gazes = graph.record(GazeArray, "subjects/gaze")
+    graph.until(lambda: len(gazes) > 12, feeder(graph, portrait))
+    assert "ZeroDivisionError" in graph.stop(process)
+    assert process.returncode == 0
+
+
 def test_nodes_start_active_and_can_be_paused(graph, portrait):
     gazes, feed = graph.record(GazeArray, "subjects/gaze"), feeder(graph, portrait)
     graph.start("perception")

@@ -1,6 +1,5 @@
 import csv
 import zipfile
-from dataclasses import replace
 
 import numpy as np
 import pytest
