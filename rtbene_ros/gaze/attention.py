@@ -12,7 +12,7 @@ _CAMERA_RADIUS, _HEAD_RADIUS = 0.03, 0.1  # metres
 _SIGMAS_IN_68 = 1.51  # the radius that holds 68% of a round normal distribution
 _ELSEWHERE = 3.0  # per steradian: how likely a look at nothing known is, beside one at a target
 _BEGIN, _GO_ON = 0.5, 0.3  # probabilities
-_MAX_GAP = 0.6  # seconds without a gaze that a look outlasts, as in a blink
+_MAX_GAP = 0.61  # seconds without a gaze that a look outlasts, as in a blink
 
 _Target = tuple[TargetKind, str]
 _NOTHING: _Target = TargetKind.NOTHING, ""

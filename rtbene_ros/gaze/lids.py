@@ -11,12 +11,12 @@ _ABOVE_NOISE = 4.0  # ...if it is also this many times the usual change from fra
 _RECOVERED = 0.92  # share of the openness from before the pause
 _STILL = 0.06  # share of it by which resting lids may differ
 
-# Seconds.
-_DROP_TIME = 0.15
+# Seconds; none is a whole number of frames at a usual rate, where rounding would decide.
+_DROP_TIME = 0.155
 _CONFIRM_TIME = 0.03  # for which the lids must have been open again
-_REST_TIME = 0.06  # lids that rest this long have followed a look down
-_REST_TIME_AFTER_CLOSING = 0.2  # they open the last part of the way slowly
-_MAX_PAUSE = 0.4  # from when the eyes were last closed, or began to close
+_REST_TIME = 0.062  # lids that rest this long have followed a look down
+_REST_TIME_AFTER_CLOSING = 0.195  # they open the last part of the way slowly
+_MAX_PAUSE = 0.41  # from when the eyes were last closed, or began to close
 
 
 class LidGate:

@@ -2,6 +2,7 @@ import itertools
 import os
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -42,6 +43,14 @@ class Graph:
         self.processes.append(
             subprocess.Popen(command, env=env, cwd="/", stderr=subprocess.PIPE, text=True)
         )
+        return self.processes[-1]
+
+    def run(self, patch, *arguments, **options):
+        """`rtbene run`, after some Python that brings a fault about."""
+        program = f"import sys; {patch}; from rtbene_ros.cli.main import main; sys.exit(main())"
+        command = [sys.executable, "-c", program, "run", "--quiet", *arguments]
+        command += ["--ros-args", "-r", f"__ns:={self.namespace}"]
+        self.processes.append(subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options))
         return self.processes[-1]
 
     def record(self, kind, topic):

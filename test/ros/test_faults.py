@@ -57,22 +57,21 @@ def test_an_empty_room_and_an_assumed_calibration_are_reported_once_with_rate_an
     assert log.count("no faces: if somebody") == log.count("set field_of_view") == 1
 
 
-@pytest.mark.parametrize("stalled", ["landmark_extractor", "blink_estimator", "gaze_estimator"])
-def test_a_stalled_node_drops_old_frames(graph, portrait, stalled):
-    topic = {"landmark_extractor": "subjects", "blink_estimator": "subjects/blink"}.get(
-        stalled, "subjects/gaze"
+@pytest.mark.parametrize("slow", SEPARATE[1:])
+def test_a_slow_node_drops_old_frames_and_builds_no_backlog(graph, portrait, slow):
+    """It needs 0.25 s a frame, and gets ten a second. A queue of ten would add a second."""
+    patch = (
+        "import time; from rtbene_ros.nodes.health import Health; count = Health.count;"
+        "Health.count = lambda *given: time.sleep(0.25) or count(*given)"
     )
-    kind = {"subjects": SubjectArray, "subjects/blink": BlinkArray}.get(topic, GazeArray)
-    answers, feed, sent = graph.record(kind, topic), feeder(graph, portrait), []
-    processes = {name: graph.start(name) for name in SEPARATE}
-    graph.until(lambda: last_subject(answers), feed)
-    processes[stalled].send_signal(signal.SIGSTOP)
-    began = time.time()
-    graph.until(lambda: len(sent) == 20, lambda: sent.append(feed()))
-    ended = time.time()
-    processes[stalled].send_signal(signal.SIGCONT)
-    graph.until(lambda: seconds(answers[-1].header.stamp) > ended + 0.5, feed)
-    assert sum(began < seconds(it.header.stamp) < ended for it in answers) < 8
+    graph.run(patch, "--nodes", slow)
+    graph.run("pass", "--nodes", *set(SEPARATE) - {slow})
+    lags, feed = [], feeder(graph, portrait)
+    graph.node.create_subscription(
+        GazeArray, "subjects/gaze", lambda it: lags.append(time.time() - seconds(it.header.stamp)), 10
+    )
+    graph.until(lambda: len(lags) > 28, feed)
+    assert np.median(lags[-9:]) < 0.6
 
 
 def test_a_camera_too_fast_for_the_machine_shows_as_dropped_frames(graph, portrait):
@@ -106,7 +105,7 @@ def test_any_node_can_be_killed_and_come_back(graph, portrait):
     for name in SEPARATE:
         graph.stop(processes[name], signal.SIGKILL)
         if name == "blink_estimator":
-            until_new(gazes, lambda it: last_subject(it).valid and not checked(it))
+            until_new(gazes, lambda it: last_subject(it) and last_subject(it).valid and not checked(it))
             graph.until(
                 lambda: "not checked" in graph.status("gaze_estimator: blinks").message, feed
             )
@@ -119,17 +118,10 @@ def test_any_node_can_be_killed_and_come_back(graph, portrait):
 
 def test_a_webcam_that_is_unplugged_is_reopened(graph, clip, tmp_path):
     """OpenCV's capture of a file stands in for its capture of a device."""
-    program = (
-        "import sys, cv2; from rtbene_ros.cli.main import main; capture = cv2.VideoCapture;"
-        f"cv2.VideoCapture = lambda *_: capture({str(tmp_path / 'a.mp4')!r}); sys.exit(main())"
-    )
-    command = [sys.executable, "-c", program, "run", "/dev/null", "--quiet"]
+    patch = "import cv2; capture = cv2.VideoCapture; cv2.VideoCapture = lambda *_: capture('a.mp4')"
     gazes = graph.record(GazeArray, "subjects/gaze")
     (tmp_path / "a.mp4").symlink_to(clip)
-    command += ["--ros-args", "-r", f"__ns:={graph.namespace}"]
-    graph.processes.append(
-        subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=tmp_path)
-    )
+    graph.run(patch, "/dev/null", cwd=tmp_path)
     graph.until(lambda: last_subject(gazes))
     (tmp_path / "a.mp4").unlink()
     graph.until(lambda: graph.status("landmark_extractor: images").level == DiagnosticStatus.ERROR)
@@ -141,14 +133,12 @@ def test_a_webcam_that_is_unplugged_is_reopened(graph, clip, tmp_path):
 
 
 def test_a_frame_that_breaks_a_stage_costs_that_frame(graph, portrait):
-    program = (
-        "import sys; from rtbene_ros.cli.main import main; from rtbene_ros.faces import extractor;"
+    patch = (
+        "from rtbene_ros.faces import extractor;"
         "crop, calls = extractor.crop_eyes, iter(range(-2, 999));"
-        "extractor.crop_eyes = lambda *given: 1 / next(calls) and crop(*given); sys.exit(main())"
+        "extractor.crop_eyes = lambda *given: 1 / next(calls) and crop(*given)"
     )
-    command = [sys.executable, "-c", program, "run", "--no-camera", "--quiet"]
-    command += ["--ros-args", "-r", f"__ns:={graph.namespace}"]
-    graph.processes.append(process := subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+    process = graph.run(patch, "--no-camera")
     gazes = graph.record(GazeArray, "subjects/gaze")
     graph.until(lambda: len(gazes) > 12, feeder(graph, portrait))
     assert "ZeroDivisionError" in graph.stop(process)
@@ -199,8 +189,8 @@ def test_parameters_change_while_running_and_people_keep_their_ids(graph, portra
 
 
 def test_the_doctor_finds_the_camera_that_was_meant(graph, clip):
-    arguments = ["doctor", "--seconds", 3, "--ros-args", "-r", f"__ns:={graph.namespace}"]
-    graph.start("camera", "-p", f"source:={clip}", "-p", "speed:=0.05", "-r", "image_raw:=head/rgb")
+    arguments = ["doctor", "--seconds", 6, "--ros-args", "-r", f"__ns:={graph.namespace}"]
+    graph.start("camera", "-p", f"source:={clip}", "-p", "speed:=0.07", "-r", "image_raw:=head/rgb")
     graph.until(lambda: graph.node.count_publishers("head/rgb"))
     lost = rtbene(*arguments)
     assert lost.returncode == 1

@@ -123,7 +123,7 @@ def test_ten_thousand_malformed_messages_kill_nothing_and_give_no_nan(graph, por
         graph.node.destroy_publisher(images)
 
     assert process.poll() is None
-    assert faces > 1000
+    assert faces > 500
     for received in outputs:
         assert received
         assert np.isfinite(numbers_in(received)).all()

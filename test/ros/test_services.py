@@ -1,6 +1,7 @@
 """What robots ask of it: calibration, attention, a moving head and ROS4HRI."""
 
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -158,6 +159,7 @@ def test_the_example_turns_the_head_to_whoever_looks_at_it(graph):
 
     graph.until(lambda: turns, feed)
     assert np.degrees(turns[0].position) == pytest.approx([-45, -35.26], abs=0.1)
+    graph.stop(graph.processes[0], signal.SIGKILL)
 
 
 def test_ros4hri_topics_come_and_go_with_the_face(graph, look, demo):
