@@ -12,9 +12,9 @@ from rtbene_ros.geometry.directions import aimed_at, degrees_between, from_angle
 from rtbene_ros.geometry.head import HeadPose
 
 # How far people differ in offset (radians), gain and lean on the head, and one look's own error.
-_SPREADS = np.array([math.radians(5.0), 0.25, 0.08])
+_SPREADS = np.array([math.radians(1.0), 0.06, 0.15])
 _LOOK_ERROR = math.radians(1.5)
-_STRAY = math.radians(6.0)  # a frame this far from the rest of its look is left out
+_STRAY = math.radians(10.0)  # a frame this far from the rest of its look is left out
 _ELSEWHERE = math.radians(20.0)  # no person's bias is this large
 _MIN_FRAMES = 3
 GAINS = 0.5, 2.0
@@ -64,7 +64,9 @@ def fit_profile(samples: Iterable[Sample], eye_distance: float | None = None) ->
     terms = []
     for measured, true, head in np.array([_angles(sample) for sample in used]).transpose(2, 1, 0):
         design = np.c_[np.ones(len(true)), true, head]
-        normal = design.T * weights @ design + np.diag(_SPREADS**-2)
+        # A small miss may be the look's own error, and is let be; a large one is the person's.
+        spreads = np.maximum(_SPREADS, (abs(np.average(measured - true, weights=weights)), 0, 0))
+        normal = design.T * weights @ design + np.diag(spreads**-2)
         terms.append(np.linalg.solve(normal, design.T * weights @ (measured - true)))
     offset, gain, lean = np.transpose(terms)
     fitted = offset, np.clip(1 + gain, *GAINS), lean

@@ -19,8 +19,8 @@ from rtbene_ros.settings import GazeSettings, RuntimeSettings
 
 # The network knows its error on people like its training data. These turn that into the radius
 # that holds 68% of the errors on strangers, without and with a profile.
-_ERROR_GAIN = 1.0
-_STRANGER_ERROR, _CALIBRATED_ERROR = math.radians(2.5), math.radians(1.0)
+_ERROR_GAIN = 1.4
+_STRANGER_ERROR, _CALIBRATED_ERROR = math.radians(2.0), math.radians(1.0)
 _FORGET_TIME = 1.0  # seconds unseen, after which a person's filters start afresh
 
 

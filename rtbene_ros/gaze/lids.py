@@ -55,7 +55,9 @@ class LidGate:
         if 0 < _RECOVERED * before <= min(self._since(time - _CONFIRM_TIME), default=0):
             return True
         values = self._since(time - (_REST_TIME_AFTER_CLOSING if self._closed else _REST_TIME))
-        return bool(values) and max(values) - min(values) < self._margin(_STILL * before, 0.5)
+        # Two frames alike may be the two sides of a blink.
+        values = values if len(values) != 2 else [value for _, value in self._recent][-3:]
+        return len(values) > 2 and max(values) - min(values) < self._margin(_STILL * before, 0.5)
 
     def _since(self, start: float) -> list[float]:
         """The openness on the frames that span the time from then, if they reach that far back."""

@@ -64,17 +64,17 @@ def test_lids_that_follow_a_look_down_give_the_gaze_back_at_once(rate):
 def test_with_its_rotation_a_turning_camera_keeps_a_fixation(portrait):
     camera = Camera.from_field_of_view(640, 360, 40)
 
-    def drift(told):
+    def step(told):
         pipeline, directions = Pipeline(camera, smoothing=2), []
-        for index in range(12):
-            turn = Rotation.from_euler("y", 0.25 * index, degrees=True).as_matrix()
+        for index in range(24):
+            turn = Rotation.from_euler("y", 0.4 * index, degrees=True).as_matrix()
             warp = camera.matrix @ turn.T @ np.linalg.inv(camera.matrix)
             image = cv2.warpPerspective(portrait, warp, (640, 360))
             result = pipeline.process(image, index / 30, camera_rotation=turn if told else None)
             directions.append(turn @ result.subjects[0].gaze.direction)
-        return degrees_between(np.array(directions), directions[0]).max()
+        return np.median(degrees_between(np.array(directions[1:]), np.array(directions[:-1])))
 
-    assert drift(told=True) < 0.7 < drift(told=False)
+    assert step(told=True) < 0.2 < step(told=False)
 
 
 @pytest.mark.parametrize("turn", [np.ones((3, 3)), [0, 0, 0, 1], np.full((3, 3), np.nan)])

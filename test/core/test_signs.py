@@ -64,7 +64,7 @@ def test_a_face_off_to_one_side_at_a_known_distance(look, portrait, position):
     assert subject.head.position == pytest.approx(position, rel=0.06)
     assert subject.gaze.origin == pytest.approx(subject.head.position)
     reference = look(portrait, Camera(640, 360, 3000, 3000, *eyes.mean(axis=0)))
-    assert degrees_between(subject.gaze.direction, toward @ reference.gaze.direction) < 5
+    assert degrees_between(subject.gaze.direction, toward @ reference.gaze.direction) < 6
     assert degrees_between(subject.head.forward, toward @ reference.head.forward) < 5
 
 

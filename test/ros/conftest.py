@@ -50,7 +50,9 @@ class Graph:
         program = f"import sys; {patch}; from rtbene_ros.cli.main import main; sys.exit(main())"
         command = [sys.executable, "-c", program, "run", "--quiet", *arguments]
         command += ["--ros-args", "-r", f"__ns:={self.namespace}"]
-        self.processes.append(subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options))
+        self.processes.append(
+            subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
+        )
         return self.processes[-1]
 
     def record(self, kind, topic):

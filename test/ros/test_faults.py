@@ -1,8 +1,6 @@
 """The graph says what is wrong, and goes on."""
 
 import signal
-import subprocess
-import sys
 import time
 
 import numpy as np
@@ -68,7 +66,10 @@ def test_a_slow_node_drops_old_frames_and_builds_no_backlog(graph, portrait, slo
     graph.run("pass", "--nodes", *set(SEPARATE) - {slow})
     lags, feed = [], feeder(graph, portrait)
     graph.node.create_subscription(
-        GazeArray, "subjects/gaze", lambda it: lags.append(time.time() - seconds(it.header.stamp)), 10
+        GazeArray,
+        "subjects/gaze",
+        lambda it: lags.append(time.time() - seconds(it.header.stamp)),
+        10,
     )
     graph.until(lambda: len(lags) > 28, feed)
     assert np.median(lags[-9:]) < 0.6
@@ -105,7 +106,9 @@ def test_any_node_can_be_killed_and_come_back(graph, portrait):
     for name in SEPARATE:
         graph.stop(processes[name], signal.SIGKILL)
         if name == "blink_estimator":
-            until_new(gazes, lambda it: last_subject(it) and last_subject(it).valid and not checked(it))
+            until_new(
+                gazes, lambda it: last_subject(it) and last_subject(it).valid and not checked(it)
+            )
             graph.until(
                 lambda: "not checked" in graph.status("gaze_estimator: blinks").message, feed
             )

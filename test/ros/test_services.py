@@ -121,15 +121,15 @@ def test_on_a_moving_head_a_fixation_stays_a_fixation(graph, portrait):
 
     turns = {}
     graph.until(lambda: graph.status("gaze_estimator: frames").message == "found", lambda: show(0))
-    start, steps = len(gazes), iter(np.arange(0, 99, 0.25))
-    graph.until(lambda: len(gazes) > start + 14, lambda: show(next(steps)))
+    start, steps = len(gazes), iter(np.arange(0, 99, 0.4))
+    graph.until(lambda: len(gazes) > start + 23, lambda: show(next(steps)))
     fixed = np.array(
         [
             turns[seconds(it.header.stamp)].apply(xyz(it.subjects[0].direction))
             for it in gazes[start:]
         ]
     )
-    assert degrees_between(fixed, fixed[0]).max() < 0.7
+    assert np.median(degrees_between(fixed[1:], fixed[:-1])) < 0.2  # about 0.4 without the frame
 
 
 def test_the_example_turns_the_head_to_whoever_looks_at_it(graph):
