@@ -10,6 +10,8 @@ from rtbene_ros.evaluation.scores import GazeScore
 from rtbene_ros.geometry.directions import to_angles
 from rtbene_ros.runtime.files import written_whole
 
+_COLOURS = {"rtbene, one eye": "C0", "rtbene": "C4", "Intel": "C1", "MediaPipe": "C2"}
+
 
 def plot_angles(sets: Mapping[str, Mapping[str, GazeScore]], output: Path) -> None:
     """A column for each set, a row for pitch and one for yaw, and a colour for each method."""
@@ -24,7 +26,14 @@ def plot_angles(sets: Mapping[str, Mapping[str, GazeScore]], output: Path) -> No
                 )
                 beside = 0.8 * order if len(np.unique(true.round())) < 10 else 0  # for a grid
                 plot.scatter(
-                    true + beside, predicted, 3, alpha=0.35, label=name, zorder=-order, lw=0
+                    true + beside,
+                    predicted,
+                    3,
+                    alpha=0.35,
+                    label=name,
+                    color=_COLOURS[name],
+                    zorder=-order,
+                    lw=0,
                 )
             plot.axline((0, 0), slope=1, color="black", linewidth=0.7)
             plot.set(xlabel=f"true {angle}, degrees", ylabel=f"predicted {angle}")
