@@ -12,6 +12,7 @@ from typing import Any
 
 import cv2
 import rclpy
+from rclpy.exceptions import InvalidHandle
 from rclpy.experimental.events_executor import EventsExecutor
 from rclpy.signals import SignalHandlerOptions
 
@@ -85,6 +86,8 @@ def _spin_once(executor: Any) -> None:
     """A message that breaks a callback costs that message. What the user must mend ends it."""
     try:
         executor.spin_once(0.1)
+    except InvalidHandle:
+        pass  # an event was still queued for a subscription that has been replaced
     except (RtbeneError, OSError):
         raise
     except Exception:
