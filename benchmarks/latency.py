@@ -14,6 +14,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from rtbene_ros.media.reading import Source
+from rtbene_ros.nodes.convert import to_seconds
 from rtbene_ros.nodes.images import from_bgr
 from rtbene_ros.runtime.downloads import DEMO_CLIP, fetch
 
@@ -28,7 +29,7 @@ def main() -> None:
     images = node.create_publisher(Image, "image_raw", 1)
 
     def on_gaze(message: GazeArray) -> None:
-        delays.append(time.time() - message.header.stamp.sec - message.header.stamp.nanosec * 1e-9)
+        delays.append(time.time() - to_seconds(message.header.stamp))
 
     def play(frames: list[np.ndarray]) -> None:
         for frame in frames:

@@ -53,7 +53,6 @@ class Pipeline:
         self._gaze = GazeEstimator(GazeSettings.among(settings), runtime)
         self._detector = FaceDetector(DetectorSettings.among(settings), runtime)
         self._landmarks = LandmarkExtractor(LandmarkSettings.among(settings), runtime)
-        self._landmarks.eye_distances = self._gaze.profiles.eye_distances
         self._attention = AttentionEstimator(AttentionSettings.among(settings))
 
     def reset(self) -> None:
@@ -98,6 +97,7 @@ class Pipeline:
         targets: Mapping[str, Array] | None = None,
     ) -> Result:
         proposals = self._detector.process(image, time)
+        self._landmarks.eye_distances = self._gaze.profiles.eye_distances
         faces = self._landmarks.process(image, time, proposals, camera, depth)
         readings, events = self._blink.process(faces, time)
         gazes = self._gaze.process(faces, [reading.eyes for reading in readings], time, rotation)

@@ -24,7 +24,7 @@ from rtbene_ros.training.tiles import EyeSet, reframe
 
 _SMALL_EYE, _SMALL_QUALITY = 20, 60  # pixels between the corners, and of the JPEG
 _FAR = np.array([0.0, 0.0, 2.0])
-_LOOK_FRAMES = 5
+_LOOK_FRAMES = 10
 
 
 def score_crops(
@@ -115,7 +115,7 @@ def _calibrated(score: GazeScore, crops: list[GazeCrop], points: int) -> dict[st
         samples = []
         for place in np.array([[0.5, 0.5], [0, 0], [0, 1], [1, 0], [1, 1]])[:points]:
             distances = np.linalg.norm(angles[rows] - (low + place * (high - low)), axis=1)
-            look = rows[np.argsort(distances, kind="stable")[: 2 * _LOOK_FRAMES]]
+            look = rows[np.argsort(distances, kind="stable")[:_LOOK_FRAMES]]
             target = _FAR + 2 * unit(score.true[look].mean(axis=0))
             samples += [Sample(score.predicted[row], heads[row], target) for row in look]
             unused[look] = False

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rtbene_ros.evaluation.predictions import sitter_of
 from rtbene_ros.geometry.directions import degrees_between
 from rtbene_ros.pipeline import Pipeline
 from rtbene_ros.training.datasets import zju
@@ -19,7 +20,7 @@ def steadiness(data: Path, pipeline: Pipeline) -> Iterator[str]:
     for clip in zju.clips(data / "blink/zju", "val"):
         gazes = np.full((len(clip.closed), 2, 3), np.nan)  # as published, and as measured
         for frame, result in pipeline.process_file(clip.video):
-            sitter = max(result.subjects, key=lambda it: it.box[2] - it.box[0], default=None)
+            sitter = sitter_of(result)
             if sitter and sitter.gaze:
                 gazes[frame.index] = sitter.gaze.direction, sitter.gaze.measured
         near = np.convolve(clip.blink_ids >= 0, np.ones(2 * _BESIDE + 1), "same") > 0

@@ -27,7 +27,11 @@ class Profiles:
         self._folder = Path(folder or home / "rtbene_ros/profiles").expanduser()
         self._model = model
         self.bound: dict[str, tuple[str, Profile]] = {}
-        self.eye_distances: dict[str, float] = {}
+
+    @property
+    def eye_distances(self) -> dict[str, float]:
+        """Zero where a profile has none, so that its owner does not get the default profile's."""
+        return {who: profile.eye_distance or 0.0 for who, (_, profile) in self.bound.items()}
 
     def of(self, subject: str) -> Profile | None:
         binding = self.bound.get(subject) or self.bound.get("")
@@ -39,7 +43,6 @@ class Profiles:
             self.bound[subject] = name, self._read(name)
         else:
             self.bound.pop(subject, None)
-        self._list_eye_distances()
 
     def save(self, name: str, profile: Profile) -> None:
         """Replaces one of that name, also for those who have it."""
@@ -47,19 +50,11 @@ class Profiles:
         with written_whole(self.path_of(name)) as part:
             part.write_text(json.dumps(content, indent=2, allow_nan=False) + "\n")
         self.bound |= {who: (name, profile) for who, old in self.bound.items() if old[0] == name}
-        self._list_eye_distances()
 
     def path_of(self, name: str) -> Path:
         if not _NAME.fullmatch(name):
             raise RtbeneError(f"{name!r} is no profile name; use letters, digits, spaces and . - _")
         return self._folder / f"{name}.json"
-
-    def _list_eye_distances(self) -> None:
-        """Zero where a profile has none, so that its owner does not get the default profile's."""
-        self.eye_distances.clear()
-        self.eye_distances.update(
-            {who: it.eye_distance or 0.0 for who, (_, it) in self.bound.items()}
-        )
 
     def _read(self, name: str) -> Profile:
         path = self.path_of(name)

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -70,12 +71,12 @@ class Graph:
                 action()
             self.executor.spin_once(0.02)
 
-    def call(self, kind, service, request=None, action=None, **fields):
+    def call(self, kind, service, action=None, **fields):
         client = self.node.create_client(kind, service)
         self.until(client.service_is_ready, action)
         for _ in range(6):  # a request can be lost while discovery is still under way
             future, deadline = (
-                client.call_async(request or kind.Request(**fields)),
+                client.call_async(kind.Request(**fields)),
                 time.monotonic() + 5,
             )
             self.until(lambda f=future, d=deadline: f.done() or time.monotonic() > d, action)
@@ -127,22 +128,19 @@ def executables():
 
 @pytest.fixture
 def graph(executables):
-    graph = Graph(executables)
-    yield graph
-    graph.close()
+    with closing(Graph(executables)) as graph:
+        yield graph
 
 
 @pytest.fixture(scope="module")
 def running(executables):
     """One graph for a whole file, as a robot keeps one through everything that its camera does."""
-    graph = Graph(executables)
-    graph.start("perception")
-    yield graph
-    graph.close()
+    with closing(Graph(executables)) as graph:
+        graph.start("perception")
+        yield graph
 
 
 @pytest.fixture
 def other_graph(executables):
-    graph = Graph(executables)
-    yield graph
-    graph.close()
+    with closing(Graph(executables)) as graph:
+        yield graph
