@@ -3,6 +3,8 @@ ACTIVATE := . build/activate &&
 INPUT ?= $(or $(wildcard /dev/video0),--demo)
 # Set up again when another ROS, or none, is sourced.
 READY := build/ready-$(or $(ROS_DISTRO),wheels)
+# test_published_sets.py trains on it, and the tests have no network.
+BACKBONE := mobilenetv3_small_100.lamb_in1k
 
 .PHONY: run test setup clean
 
@@ -15,6 +17,7 @@ test: export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 test: setup
 	$(ACTIVATE) python -m pip install --quiet --requirement requirements/test.txt
 	$(ACTIVATE) rtbene fetch-models --demo
+	$(ACTIVATE) python -c 'import timm; timm.create_model("$(BACKBONE)", pretrained=True)'
 	$(ACTIVATE) scripts/isolated python -m pytest
 
 setup: $(READY)
