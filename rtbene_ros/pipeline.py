@@ -138,10 +138,13 @@ class Pipeline:
 
         `topic` chooses among a bag's cameras.
         """
+        yield from self.process_frames(open_source(Path(path), topic))
+
+    def process_frames(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, Result]]:
         self.reset()
         held = None
         try:
-            for frame in open_source(Path(path), topic):
+            for frame in frames:
                 if held:
                     yield held
                 held = frame, self._process(frame.image, frame.time, self.camera or frame.camera)

@@ -6,11 +6,15 @@ and left and right are the subject's own.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import Enum
+from enum import Enum, IntEnum
+from typing import Any
 
-from rtbene_ros.arrays import Array
+from rtbene_ros.arrays import Array, Image
 from rtbene_ros.geometry.head import HeadPose
 from rtbene_ros.geometry.patches import SIDES, EyeCrop, EyePatch, PatchSpec, cut_patch
+
+FULLY_OPEN = 0.01  # metres between the lids at an openness of 1
+EYE_OUTLINES = slice(42, 48), slice(36, 42)  # of the landmarks: the left eye's, and the right's
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,12 @@ class Face:
     crop: EyeCrop
 
     def patches(self, spec: PatchSpec, sides: Iterable[int] = SIDES) -> list[EyePatch]:
-        return [cut_patch(self.crop, self.head, side, spec) for side in sides]
+        outlines = [None if spec.warped else self.landmarks[rows] for rows in EYE_OUTLINES]
+        return [cut_patch(self.crop, self.head, side, spec, outlines[side]) for side in sides]
+
+
+def both_eyes(faces: Iterable[Face], spec: PatchSpec) -> list[EyePatch]:
+    return [patch for face in faces for patch in face.patches(spec)]
 
 
 @dataclass(frozen=True)
@@ -95,6 +104,40 @@ class Gaze:
     measured: Array  # the direction on this frame alone, before the profile and the smoothing
 
 
+class EyePart(IntEnum):
+    SKIN = 0
+    SCLERA = 1
+    IRIS = 2  # with the pupil
+    EYELID = 3  # of a closed eye only
+
+
+@dataclass(frozen=True)
+class EyeRegion:
+    mask: Image  # an `EyePart` for each pixel of a small, level picture of the eye
+    to_image: Array  # 3 x 3, from the mask's pixels to the image's
+    closed: bool  # whether the eyelid dominates
+    pupil: Array | None  # its centre in the image's pixels; None if no iris shows
+    opening: float  # millimetres between the lids, as the camera sees them
+
+
+@dataclass(frozen=True)
+class EyeRegions:
+    """None for an eye that cannot be seen."""
+
+    left: EyeRegion | None
+    right: EyeRegion | None
+
+
+@dataclass(frozen=True)
+class ScreenPoint:
+    """Where a gaze meets the screen's plane, from the screen's top left corner: right, and down."""
+
+    metres: tuple[float, float]
+    pixels: tuple[float, float]
+    on_screen: bool
+    position: Array  # the same point in the optical frame
+
+
 class TargetKind(Enum):
     UNKNOWN = "unknown"  # there has been no gaze for longer than a blink
     NOTHING = "nothing"  # none of the known targets
@@ -124,21 +167,14 @@ class Subject:
     statistics: BlinkStatistics
     gaze: Gaze | None  # None while the eyes are closed, closing, opening or unseen
     attention: Attention | None = None  # `Pipeline` always gives it
+    screen: ScreenPoint | None = None  # None without a gaze, or if it leads away from the plane
+    regions: EyeRegions | None = None  # with the setting `eye_regions`
 
     @classmethod
-    def of(
-        cls, face: Face, blink: BlinkReading, gaze: Gaze | None, attention: Attention | None = None
-    ) -> "Subject":
-        return cls(
-            face.id,
-            face.box,
-            face.landmarks,
-            face.head,
-            blink.eyes,
-            blink.statistics,
-            gaze,
-            attention,
-        )
+    def of(cls, face: Face, blink: BlinkReading, gaze: Gaze | None, *more: Any) -> "Subject":
+        """`more` are the last fields, in their order."""
+        seen = face.id, face.box, face.landmarks, face.head
+        return cls(*seen, blink.eyes, blink.statistics, gaze, *more)
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,10 @@ class LandmarkSettings(Settings):
 @dataclass(frozen=True)
 class BlinkSettings(Settings):
     blink_model: str = setting(
-        "", "File from `rtbene train blink`. Empty: the shipped network.", live=False
+        "",
+        "File from `rtbene train blink` or `rt-bene`, a folder of them as an ensemble, or "
+        "eye-aspect-ratio. Empty: the shipped network.",
+        live=False,
     )
     closed_threshold: float = setting(
         0.5, "Probability above which an eye counts as closed.", within=(0.01, 0.99)
@@ -141,6 +144,43 @@ class AttentionSettings(Settings):
     )
 
 
+@dataclass(frozen=True)
+class ScreenSettings(Settings):
+    screen_width: float = setting(
+        0.344, "Width of the screen's picture, in metres.", within=(0.01, 20.0)
+    )
+    screen_height: float = setting(0.194, "Its height, in metres.", within=(0.01, 20.0))
+    screen_columns: int = setting(1920, "Its width in pixels.", within=(1, 32768))
+    screen_rows: int = setting(1080, "Its height in pixels.", within=(1, 32768))
+    camera_above: float = setting(
+        0.01, "Metres from the picture's top edge up to the lens.", within=(-20.0, 20.0)
+    )
+    camera_right: float = setting(
+        0.0, "Metres from its middle to the lens, to the viewer's right.", within=(-20.0, 20.0)
+    )
+    screen_method: str = setting(
+        "ray",
+        "How the point on the screen is found: by the gaze ray, or by GazeEstimator's network.",
+        one_of=("ray", "gaze-estimator"),
+        live=False,
+    )
+    screen_model: str = setting(
+        "", "File from `rtbene train screen`. Empty: the shipped network.", live=False
+    )
+
+
+@dataclass(frozen=True)
+class RegionSettings(Settings):
+    eye_regions: bool = setting(
+        False, "Also find the parts of the eyes, and the pupils.", live=False
+    )
+    region_model: str = setting(
+        "",
+        "File from `rtbene train regions` or `mask-rcnn`. Empty: the shipped network.",
+        live=False,
+    )
+
+
 PIPELINE_SETTINGS = (
     RuntimeSettings,
     DetectorSettings,
@@ -148,6 +188,8 @@ PIPELINE_SETTINGS = (
     BlinkSettings,
     GazeSettings,
     AttentionSettings,
+    ScreenSettings,
+    RegionSettings,
 )
 
 

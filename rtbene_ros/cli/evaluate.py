@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rtbene_ros.cli.options import Commands, add_command, add_settings, refuse_overwriting
+from rtbene_ros.cli.options import (
+    PEERS_HELP,
+    Command,
+    Commands,
+    add_command,
+    add_settings,
+    refuse_overwriting,
+)
 from rtbene_ros.errors import RtbeneError, require_extra
 from rtbene_ros.gaze.estimator import GazeEstimator
 from rtbene_ros.pipeline import Pipeline
@@ -19,17 +26,21 @@ from rtbene_ros.settings import PIPELINE_SETTINGS, GazeSettings, RuntimeSettings
 if TYPE_CHECKING:
     from rtbene_ros.evaluation.scores import GazeScore
 
-_PEERS = "the folder of the peers' models. Their libraries report usage, so run offline"
-
 
 def add_commands(commands: Commands) -> None:
     evaluate = commands.add_parser("evaluate", help="Score a network on a data set.")
     networks = evaluate.add_subparsers(metavar="NETWORK", required=True)
 
-    parser = add_command(networks, "blink", blink)
-    parser.add_argument("dataset", choices=("zju",))
-    parser.add_argument("path", type=Path, metavar="DIR")
-    add_settings(parser, PIPELINE_SETTINGS)
+    blinks = networks.add_parser("blink", help="Score a blink network on the held-out people.")
+    sets = blinks.add_subparsers(metavar="SET", dest="dataset", required=True)
+    for name in ("zju", "eyeblink8", "researchers-night", "talking-face"):
+        parser = add_command(sets, name, blinks_in_clips)
+        parser.add_argument("path", type=Path, metavar="DIR")
+        add_settings(parser, PIPELINE_SETTINGS)
+    parser = _add_on_data(sets, "all", blinks_on_everything)
+    parser.add_argument(
+        "--folds", nargs=2, default=[], metavar="MODEL", help="trained with --fold 1 and --fold 2"
+    )
 
     gaze = networks.add_parser("gaze", help="Score a gaze network on the held-out people.")
     sets = gaze.add_subparsers(metavar="SET", dest="dataset", required=True)
@@ -40,30 +51,61 @@ def add_commands(commands: Commands) -> None:
         if crops:
             parser.add_argument("--predictions", type=Path, metavar="FILE.csv", help="file,x,y,z")
         add_settings(parser, (RuntimeSettings, GazeSettings))
-    parser = add_command(sets, "all", gaze_on_everything)
-    parser.add_argument(
-        "path", type=Path, metavar="DATA", help="holds blink/, gaze/ and eye_model/"
-    )
-    parser.add_argument("--peers", type=Path, metavar="DIR", help=_PEERS)
+    parser = _add_on_data(sets, "all", gaze_on_everything)
     parser.add_argument(
         "--plot", type=Path, metavar="FILE.png", help="predicted against true angles"
     )
-    add_settings(parser, PIPELINE_SETTINGS)
 
     parser = add_command(networks, "tracking", tracking)
     parser.add_argument("clips", type=Path, nargs="+", metavar="CLIP", help="one for each person")
     add_settings(parser, PIPELINE_SETTINGS)
 
 
-def blink(arguments: argparse.Namespace) -> int:
+def _add_on_data(commands: Commands, name: str, command: Command) -> argparse.ArgumentParser:
+    parser = add_command(commands, name, command)
+    parser.add_argument(
+        "path", type=Path, metavar="DATA", help="holds blink/, gaze/ and eye_model/"
+    )
+    parser.add_argument("--peers", type=Path, metavar="DIR", help=PEERS_HELP)
+    add_settings(parser, PIPELINE_SETTINGS)
+    return parser
+
+
+def _print(*sections: Iterable[str]) -> int:
+    for line in chain(*sections):
+        print(line, flush=True)
+    return 0
+
+
+def blinks_in_clips(arguments: argparse.Namespace) -> int:
     """Score the whole pipeline's blinks on the clips of the held-out people."""
     from rtbene_ros.evaluation.predictions import blinks_in_clip
     from rtbene_ros.evaluation.scores import score_blinks
-    from rtbene_ros.training.datasets import zju
+    from rtbene_ros.training.datasets import catalogue, zju
 
-    clips, pipeline = zju.clips(arguments.path, "val"), Pipeline(**arguments.settings)
+    read = catalogue.TAGGED.get(arguments.dataset.replace("-", "_"), zju.clips)
+    clips, pipeline = read(arguments.path, "val"), Pipeline(**arguments.settings)
     print(score_blinks((clip.blinks, blinks_in_clip(pipeline, clip)) for clip in clips))
     return 0
+
+
+def blinks_on_everything(arguments: argparse.Namespace) -> int:
+    """Every figure of the docs for the default blink network."""
+    require_extra("train", "moderngl")
+    from rtbene_ros.blink.eyes import EyeReader
+    from rtbene_ros.evaluation import blinks
+
+    data, peers, settings = arguments.path, arguments.peers, arguments.settings
+    pipeline = Pipeline(**settings)
+    others = [Pipeline(**settings | {"blink_model": model}) for model in arguments.folds]
+    reader = EyeReader(settings.get("blink_model", ""), RuntimeSettings.among(settings))
+    return _print(
+        blinks.on_clips(data, [pipeline, *others], peers),
+        blinks.on_photographs(data, pipeline, peers),
+        blinks.on_single_eyes(data, reader),
+        blinks.on_open_eyes(data, pipeline, reader, peers),
+        blinks.on_built_cases(data, pipeline),
+    )
 
 
 def tracking(arguments: argparse.Namespace) -> int:
@@ -110,7 +152,9 @@ def gaze_on_published_set(arguments: argparse.Namespace) -> int:
     from rtbene_ros.training.datasets.catalogue import Catalogue
 
     name = arguments.dataset.replace("-", "_")
-    print(score_eyes(_estimator(arguments), Catalogue(**{name: arguments.path}).load(name, "val")))
+    print(
+        score_eyes(_estimator(arguments), Catalogue(None, {name: arguments.path}).load(name, "val"))
+    )
     return 0
 
 
@@ -129,10 +173,9 @@ def gaze_on_everything(arguments: argparse.Namespace) -> int:
             gaze_faces.compare_head_poses(data, pipeline, mediapipe),
         )
     )
-    for line in chain(
+    _print(
         gaze_faces.changes_with_the_camera(data, pipeline), gaze_video.steadiness(data, pipeline)
-    ):
-        print(line, flush=True)
+    )
     if mediapipe:
         mediapipe.close()
     if arguments.plot:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 else:
     Commands = Any
 Command = Callable[[argparse.Namespace], int]
+PEERS_HELP = "the folder of the peers' models. Their libraries report usage, so run offline"
 
 
 def add_command(commands: Commands, name: str, command: Command) -> argparse.ArgumentParser:

@@ -3,17 +3,82 @@
 import argparse
 from pathlib import Path
 
-import cv2
-
 from rtbene_ros.cli.options import Commands, add_command, positive
+from rtbene_ros.cli.training_options import (
+    BLINK_SETS,
+    PUBLISHED_BLINK_SETS,
+    SCREEN_OPTIONS,
+    Options,
+    add_options,
+    add_run_options,
+    add_set_options,
+    catalogue_of,
+    run_of,
+    schedule_of,
+)
 from rtbene_ros.errors import require_extra
 
-_SCHEDULE = {
-    "epochs": positive,
-    "steps": positive,
-    "batch_size": positive,
-    "learning_rate": float,
-    "seed": int,
+
+def _backbone(default: str) -> Options:
+    return {"backbone": {"default": default, "help": f"its name in timm; default: {default}"}}
+
+
+_TEACHERS: Options = {
+    "teachers": {"type": Path, "metavar": "DIR", "help": "networks that label real eyes"}
+}
+_GAZE_SETS = "renders", "rt_gene", "mpiigaze"
+# Each network: what it is, its sets outside the data folder, and its own options.
+_NETWORKS: dict[str, tuple[str, tuple[str, ...], Options]] = {
+    "blink": (
+        "The compact blink network.",
+        ("renders", *PUBLISHED_BLINK_SETS),
+        {
+            **_TEACHERS,
+            "fold": {
+                "type": int,
+                "choices": range(3),
+                "help": "the people to hold out; default: 0",
+            },
+        },
+    ),
+    "rt-bene": (
+        "RT-BENE's blink network.",
+        PUBLISHED_BLINK_SETS,
+        {
+            "sets": {"nargs": "+", "required": True, "choices": BLINK_SETS},
+            "no_fusion": {"action": "store_true", "help": "a probability for each eye"},
+            **_backbone("densenet121.ra_in1k"),
+        },
+    ),
+    "gaze": ("The compact gaze network.", _GAZE_SETS, _TEACHERS),
+    "rt-gene": ("RT-GENE's gaze network.", _GAZE_SETS, _TEACHERS | _backbone("vgg16.tv_in1k")),
+    "localiser": ("GazeEstimator's eye localiser.", ("w300_lp",), {}),
+    "screen": (
+        "GazeEstimator's network.",
+        (),
+        {
+            "recordings": {
+                "type": Path,
+                "nargs": "+",
+                "required": True,
+                "metavar": "DIR",
+                "help": "GazeCapture, or folders from `rtbene render-screens`",
+            },
+            "grid": {"type": positive, "default": 50, "help": "cells along a side; default: 50"},
+            **SCREEN_OPTIONS,
+        },
+    ),
+    "regions": ("The compact segmentation network.", ("renders", "via"), {}),
+    "mask-rcnn": (
+        "RT-BENE's segmentation network.",
+        ("renders", "via"),
+        {
+            **_backbone("resnet101.a1_in1k"),
+            "width": {"type": positive, "default": 256, "help": "of its pyramid and heads"},
+            "start": {"type": Path, "metavar": "FILE", "help": "a trained one to fine-tune"},
+            "teacher": {"type": Path, "metavar": "FILE", "help": "default: the shipped network"},
+        },
+    ),
 }
 
 
@@ -29,35 +94,27 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--output", required=True, type=Path, metavar="DIR", help="a new folder")
     parser.add_argument("--count", type=positive, default=1000)
 
+    parser = add_command(commands, "render-screens", render_screens)
+    parser.add_argument("data", type=Path, help="the folder that holds gaze/ and eye_model/")
+    parser.add_argument("--output", required=True, type=Path, metavar="DIR", help="a new folder")
+    parser.add_argument("--count", type=positive, help="most faces of each split; default: all")
+    parser.add_argument(
+        "--real-eyes",
+        action="store_true",
+        help="keep the eyes, and let the gaze network label them",
+    )
+
     networks = commands.add_parser("train", help="Train a network, and export it.").add_subparsers(
         metavar="NETWORK", required=True
     )
-    for name in ("blink", "gaze", "rt-gene"):
-        parser = add_command(networks, name, train)
-        parser.set_defaults(network=name, rt_gene=None, mpiigaze=None, teachers=None, backbone=None)
-        parser.add_argument(
-            "data", type=Path, nargs="?", help="the folder that holds blink/ and gaze/"
-        )
-        parser.add_argument("--renders", type=Path, metavar="FILE.npz", help="from `rtbene render`")
-        if name != "blink":
-            parser.add_argument("--rt-gene", type=Path, metavar="DIR", help="as it is published")
-            parser.add_argument("--mpiigaze", type=Path, metavar="DIR", help="as it is published")
-            parser.add_argument(
-                "--teachers", type=Path, metavar="DIR", help="gaze networks that label real eyes"
-            )
-        if name == "rt-gene":
-            parser.add_argument("--backbone", help="its name in timm; default: vgg16.tv_in1k")
-        parser.add_argument(
-            "--without", nargs="+", default=[], metavar="SET", help="leave sets out"
-        )
-        parser.add_argument("--run", type=Path, default=Path("runs", name), help="output folder")
-        parser.add_argument("--resume", action="store_true", help="continue from its checkpoint")
-        parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
-        parser.add_argument("--bfloat16", action="store_true", help="faster on recent processors")
-        for name, kind in _SCHEDULE.items():
-            parser.add_argument(
-                "--" + name.replace("_", "-"), type=kind, help="default: the recipe's"
-            )
+    for name, (about, sets, options) in _NETWORKS.items():
+        parser = networks.add_parser(name, help=about, description=about)
+        parser.set_defaults(command=train, network=name, without=[])
+        add_set_options(parser, sets)
+        add_options(parser, options)
+        if {"renders", "w300_lp"} & set(sets):
+            parser.add_argument("--without", nargs="+", metavar="SET", help="leave sets out")
+        add_run_options(parser, name)
 
     parser = add_command(networks, "head-template", head_template)
     parser.add_argument("data", type=Path, help="the folder that holds gaze/")
@@ -82,18 +139,22 @@ def render_faces(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def train(arguments: argparse.Namespace) -> int:
-    """Train the network of this name, and write it as a model file."""
-    require_extra("train", "torch", "lightning", "timm", "moderngl")
-    from rtbene_ros.training import loop, train
-    from rtbene_ros.training.datasets.catalogue import Catalogue
+def render_screens(arguments: argparse.Namespace) -> int:
+    """Put faces before screens and have them look at dots, in GazeCapture's layout."""
+    require_extra("train", "moderngl")
+    from rtbene_ros.training.screen_scenes import write_screen_scenes
 
-    cv2.setNumThreads(1)  # patches are too small to share out
-    given = {name: value for name in _SCHEDULE if (value := getattr(arguments, name)) is not None}
-    run = loop.Run(arguments.run, arguments.device, arguments.bfloat16, arguments.resume)
-    sets = Catalogue(arguments.data, arguments.renders, arguments.rt_gene, arguments.mpiigaze)
-    choices = arguments.without, arguments.teachers, arguments.backbone
-    print(train.train(arguments.network, sets, run, *choices, **given))
+    write_screen_scenes(arguments.data, arguments.output, arguments.count, arguments.real_eyes)
+    return 0
+
+
+def train(arguments: argparse.Namespace) -> int:
+    run = run_of(arguments)
+    from rtbene_ros.training.train import Training
+
+    training = Training(catalogue_of(arguments), run, arguments.without, schedule_of(arguments))
+    options = {name: getattr(arguments, name) for name in _NETWORKS[arguments.network][2]}
+    print(getattr(training, arguments.network.replace("-", "_"))(**options))
     return 0
 
 

@@ -16,7 +16,7 @@ _TOO_FAR = 5.0  # degrees
 
 def steadiness(data: Path, pipeline: Pipeline) -> Iterator[str]:
     steps, misses, open_frames, with_gaze = [], [], 0, 0
-    pipeline.camera = zju.CAMERA
+    pipeline.camera = None
     for clip in zju.clips(data / "blink/zju", "val"):
         gazes = np.full((len(clip.closed), 2, 3), np.nan)  # as published, and as measured
         for frame, result in pipeline.process_file(clip.video):

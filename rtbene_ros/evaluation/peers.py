@@ -62,8 +62,8 @@ class MediaPipe:
             return float(np.mean([it.score for it in shapes if "eyeBlink" in it.category_name]))
         return np.nan
 
-    def face(self, bgr: Image) -> PeerFace | None:
-        found = self.process(bgr)
+    def face(self, bgr: Image, time: float = 0.0) -> PeerFace | None:
+        found = self.process(bgr, time)
         if not found.face_landmarks:
             return None
         mesh = np.array([(point.x, point.y) for point in found.face_landmarks[0]])

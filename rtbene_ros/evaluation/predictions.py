@@ -1,12 +1,15 @@
 """What the product answers on each evaluation set."""
 
+from itertools import islice
+
 import numpy as np
 
 from rtbene_ros.arrays import Image
 from rtbene_ros.evaluation.scores import Span
+from rtbene_ros.media.reading import Source
 from rtbene_ros.pipeline import Pipeline
 from rtbene_ros.results import Result, Subject
-from rtbene_ros.training.datasets import zju
+from rtbene_ros.training.datasets.clips import Clip
 from rtbene_ros.training.datasets.finder import nearest_to_middle, portrait_camera
 
 
@@ -15,14 +18,16 @@ def sitter_of(result: Result) -> Subject | None:
     return max(result.subjects, key=lambda subject: subject.box[2] - subject.box[0], default=None)
 
 
-def blinks_in_clip(pipeline: Pipeline, clip: zju.Clip) -> list[Span]:
-    pipeline.camera = zju.CAMERA
-    results = [result for _, result in pipeline.process_file(clip.video)]
+def blinks_in_clip(pipeline: Pipeline, clip: Clip, step: int = 1) -> list[Span]:
+    """The pipeline gets every `step`th frame."""
+    pipeline.camera = None
+    frames = islice(Source(clip.video), 0, None, step)
+    results = [result for _, result in pipeline.process_frames(frames)]
     times = np.array([result.time for result in results])
     sitters = {sitter.id for sitter in map(sitter_of, results) if sitter}
     blinks = (blink for result in results for blink in result.blinks if blink.id in sitters)
     return [
-        (int(times.searchsorted(blink.start)), int(times.searchsorted(blink.end)))
+        (step * int(times.searchsorted(blink.start)), step * int(times.searchsorted(blink.end)))
         for blink in blinks
     ]
 

@@ -14,6 +14,13 @@ Span = tuple[int, int]  # first and last frame
 _MIN_OVERLAP = 0.2
 
 
+def count(flags: Sequence[bool] | Array) -> str:
+    """How many are true, with the 95% interval."""
+    true, total = int(np.sum(flags)), max(len(flags), 1)
+    low, high = binomtest(true, total).proportion_ci()
+    return f"{true} of {len(flags)} ({true / total:.1%}; {low:.1%} to {high:.1%})"
+
+
 @dataclass(frozen=True)
 class BlinkScore:
     blinks: int

@@ -24,7 +24,7 @@ _MIN_SIZE = 12.0  # pixels; a fit can collapse to less than this, a face cannot
 
 WHOLE_FACE = 15.0  # presence logit that a half-covered face seldom reaches
 EYE_CORNERS = np.array([[362, 263], [133, 33]])  # left and right eye; inner and outer corner
-_DLIB_68 = np.array([
+DLIB_68 = np.array([
     34, 227, 137, 177, 215, 135, 170, 171, 175, 396, 395, 364, 435, 401, 366, 447, 264,  # jaw
     70, 63, 105, 66, 107, 336, 296, 334, 293, 300,  # brows
     6, 197, 4, 1, 242, 141, 94, 370, 462,  # nose
@@ -84,7 +84,7 @@ class Mesh:
     @property
     def landmarks(self) -> Array:
         """REP-155's 70 points. The mesh has no iris, so the pupils are the openings' centres."""
-        points = self.points[_DLIB_68]
+        points = self.points[DLIB_68]
         return np.concatenate([points, points[36:48].reshape(2, 6, 2).sum(axis=1) / 6])
 
 

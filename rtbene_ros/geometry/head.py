@@ -53,9 +53,14 @@ class HeadPose:
 
 
 @cache
-def head_template() -> Array:
-    """`RIGID_POINTS` of the mean head in the face frame, from `rtbene train head-template`."""
+def mean_face() -> Array:
+    """The mesh's points of the mean head in the face frame, from `rtbene train head-template`."""
     return np.loadtxt(TEMPLATE_FILE, delimiter=",", usecols=(1, 2, 3))
+
+
+@cache
+def head_template() -> Array:
+    return mean_face()[RIGID_POINTS]
 
 
 def _centred(points: Array) -> tuple[Array, Array]:
@@ -71,6 +76,14 @@ def fit_similarity(source: Array, target: Array) -> tuple[float, Array, Array]:
         u[:, 2], spread[2] = -u[:, 2], -spread[2]
     rotation, scale = u @ vt, spread.sum() / np.vdot(source, source)
     return scale, rotation, target_mean - scale * rotation @ source_mean
+
+
+def fit_weak_perspective(source: Array, pixels: Array) -> tuple[float, Array, Array]:
+    """The same, to N x 2 pixels that show `source` from afar. The shift's depth is zero."""
+    (source, source_mean), (pixels, middle) = _centred(source), _centred(pixels)
+    u, scales, vt = np.linalg.svd(np.linalg.lstsq(source, pixels, rcond=None)[0].T, False)
+    rotation, scale = np.vstack([u @ vt, np.cross(*u @ vt)]), float(scales.mean())
+    return scale, rotation, np.append(middle - scale * rotation[:2] @ source_mean, 0)
 
 
 def estimate_head_pose(shape: Array) -> HeadPose:

@@ -5,19 +5,20 @@ metres of an average head. Right eyes are mirrored, so that a network only ever 
 """
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
 
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.geometry.directions import aimed_at, pixels_to_rays, to_angles
+from rtbene_ros.geometry.directions import aimed_at, pixels_to_rays, to_angles, unit
 from rtbene_ros.geometry.head import HeadPose
 
 SIDES = LEFT, RIGHT = 0, 1
 MIRROR = np.diag([-1.0, 1, 1])
+EYE_WIDTH = 0.028  # metres between the eye corners of the head template
 CROP_MARGIN = 0.037  # metres round each eye: holds a 60 x 40 mm patch at any roll
 CROP_MAX_SCALE = 1600.0  # pixels per metre; more detail than this is averaged away
 # Head yaw in an eye's own patch is negative as that eye turns away.
@@ -33,6 +34,8 @@ class PatchSpec:
     height: int
     scale: float  # pixels per metre at the eye
     eyes: int = 1  # 2 adds the other eye as a second channel
+    warped: bool = True  # if not, it is only levelled, and zoomed by the eye's corners (RT-BENE)
+    grid: int = 0  # cells along a side of the grid that tells where it lies (GazeEstimator)
 
     @property
     def centre(self) -> tuple[float, float]:
@@ -52,6 +55,13 @@ class EyeCrop:
     def grey(self) -> Image:
         return cv2.cvtColor(self.image, cv2.COLOR_BGR2GRAY)
 
+    @property
+    def to_image(self) -> Array:
+        """3 x 3, from this picture's pixels to the frame's."""
+        left, top, right, bottom = self.box.tolist()
+        x, y = (right - left) / self.image.shape[1], (bottom - top) / self.image.shape[0]
+        return np.array([[x, 0, left + (x - 1) / 2], [0, y, top + (y - 1) / 2], [0, 0, 1]])
+
     def shows(self, side: int) -> bool:
         """Whether that eye lies inside the frame."""
         x, y, z = self.projection @ self.eyes[side]
@@ -63,6 +73,7 @@ class EyePatch:
     image: Image  # grey
     rotation: Array  # takes directions from the optical frame to the patch's, mirror included
     head_angles: Array  # pitch and yaw of the head in the patch's frame
+    to_crop: Array = field(default_factory=lambda: np.eye(3))  # from its pixels to the eye crop's
 
     @property
     def in_view(self) -> float:
@@ -119,16 +130,42 @@ def aim_patch(eye: Array, head: HeadPose, side: int, spec: PatchSpec) -> tuple[A
     return rotation, pixels_to_rays(rotation, step, spec.centre)
 
 
-def cut_patch(crop: EyeCrop, head: HeadPose, side: int, spec: PatchSpec) -> EyePatch:
+def cut_patch(
+    crop: EyeCrop, head: HeadPose, side: int, spec: PatchSpec, outline: Array | None = None
+) -> EyePatch:
+    """A patch that is not warped needs `outline`, the eye's six landmarks."""
     rotation, to_rays = aim_patch(crop.eyes[side], head, side, spec)
+    to_crop = crop.projection @ to_rays if outline is None else _levelled(crop, side, spec, outline)
     patch = cv2.warpPerspective(
         crop.grey,
-        crop.projection @ to_rays,
+        to_crop,
         (spec.width, spec.height),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,
     )
-    return EyePatch(patch, rotation, to_angles(rotation @ head.forward))
+    return EyePatch(patch, rotation, to_angles(rotation @ head.forward), to_crop)
+
+
+def _levelled(crop: EyeCrop, side: int, spec: PatchSpec, outline: Array) -> Array:
+    """The matrix from a patch's pixels to the crop's."""
+    seen = crop.eyes @ crop.projection.T
+    eyes = seen[:, :2] / seen[:, 2:]
+    width = math.dist(outline[0], outline[3]) * crop.image.shape[1] / (crop.box[2] - crop.box[0])
+    x, y = unit(eyes[LEFT] - eyes[RIGHT]) * width / (EYE_WIDTH * spec.scale)
+    turn = np.array([[x, -y], [y, x]]) * (-1 if side == RIGHT else 1, 1)
+    return np.vstack([np.column_stack([turn, eyes[side] - turn @ spec.centre]), (0, 0, 1)])
+
+
+@cache
+def pixel_places(height: int, width: int) -> Array:
+    """The x and y of each pixel, row by row."""
+    return np.indices((height, width), np.float32)[::-1].reshape(2, -1).T.copy()
+
+
+def aspect_ratio(outline: Array) -> float:
+    """An eye's height over its width, from its six landmarks (Soukupova and Cech, 2016)."""
+    p1, p2, p3, p4, p5, p6 = outline.tolist()
+    return (math.dist(p2, p6) + math.dist(p3, p5)) / (2 * math.dist(p1, p4) or math.inf)
 
 
 def network_input(patches: Array, spec: PatchSpec, partners: Array) -> Array:

@@ -6,14 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from rtbene_ros.geometry.patches import PatchSpec
-
-
-def _convolution(inputs: int, outputs: int, stride: int) -> list[nn.Module]:
-    return [
-        nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(),
-    ]
+from rtbene_ros.networks.layers import channels_first, channels_last, convolution
 
 
 class EyeNet(nn.Module):
@@ -26,10 +19,10 @@ class EyeNet(nn.Module):
         self, patch: PatchSpec, widths: tuple[int, ...], hidden: int, outputs: int, uses_head: bool
     ) -> None:
         super().__init__()
-        self.patch = patch
-        layers = _convolution(1, widths[0], 1)
+        self.input_shapes = (patch.height, patch.width, 1), (2,)
+        layers = [*convolution(1, widths[0])]
         for before, after in pairwise(widths):
-            layers += _convolution(before, after, 2) + _convolution(after, after, 1)
+            layers += [*convolution(before, after, 2), *convolution(after, after)]
         self.trunk = nn.Sequential(*layers)
         shrink = 2 ** (len(widths) - 1)
         cells = -(-patch.width // shrink) * -(-patch.height // shrink)
@@ -41,7 +34,7 @@ class EyeNet(nn.Module):
 
     def forward(self, patches: Tensor, head_angles: Tensor) -> Tensor:
         """Takes standardised N x H x W x 1 patches and N x 2 head angles."""
-        features = self.trunk(patches.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1)
+        features = channels_last(self.trunk(channels_first(patches))).flatten(1)
         joined = self.from_eye(nn.functional.dropout(features, 0.1, self.training))
         with torch.autocast(patches.device.type, enabled=False):  # angles need all their digits
             joined = joined.float()

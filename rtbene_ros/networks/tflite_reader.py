@@ -122,6 +122,7 @@ def _depth_to_space(options: Any, image: Tensor) -> Tensor:
 
 _OPERATORS: dict[str, Callable[..., Tensor]] = {
     "ADD": lambda _, first, second: first + second,
+    "CONCATENATION": lambda options, *parts: torch.cat(parts, options.axis),
     "CONV_2D": lambda options, image, kernel, bias: _convolve(
         options, image, _channels_first(kernel), bias, 1
     ),
@@ -131,6 +132,7 @@ _OPERATORS: dict[str, Callable[..., Tensor]] = {
     "DEPTH_TO_SPACE": _depth_to_space,
     "FULLY_CONNECTED": lambda _, values, weights, bias: functional.linear(values, weights, bias),
     "MAX_POOL_2D": _max_pool,
+    "MEAN": lambda _, values, axes: values.mean(axes),
     "PAD": lambda _, values, margins: functional.pad(
         values, [side for axis in reversed(margins) for side in axis]
     ),

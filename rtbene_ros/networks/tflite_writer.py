@@ -1,119 +1,124 @@
-"""Exports an `EyeNet` as a `.tflite` file, so that one runtime serves every network."""
+"""Exports a compact network as a `.tflite` file, so that one runtime serves every network.
 
+The network is run once, and each torch function that it calls adds its operator. Images stay NHWC
+in the file, so a network must turn one back to that order before it flattens or returns it.
+"""
+
+from collections.abc import Callable
 from typing import Any
 
-import flatbuffers
-import numpy as np
+import torch
 from ai_edge_litert import schema_py_generated as schema
 from torch import Tensor, nn
-from torch.nn.utils import fuse_conv_bn_eval
+from torch.overrides import TorchFunctionMode
+from torch.utils.weak import WeakIdKeyDictionary
 
-from rtbene_ros.arrays import Array
-from rtbene_ros.networks.eye_net import EyeNet
+from rtbene_ros.runtime.tflite_graph import Graph
 
-_TYPES = {
-    "float32": schema.TensorType.FLOAT32,
-    "float16": schema.TensorType.FLOAT16,
-    "int32": schema.TensorType.INT32,
-}
+_NO_CHANGE = ("permute", "float", "dropout")
 
 
-def to_tflite(network: EyeNet, description: str) -> bytes:
-    network = network.cpu().eval()
-    graph = _Graph()
-    patch = graph.tensor([1, network.patch.height, network.patch.width, 1])
-    head = graph.tensor([1, 2])
-
-    features = patch
-    layers = list(network.trunk)
-    for convolution, norm in zip(layers[::3], layers[1::3], strict=True):
-        features = graph.convolution_relu(features, fuse_conv_bn_eval(convolution, norm))  # type: ignore[type-var, arg-type]
-    flat = [1, network.from_eye.in_features]
-    features = graph.apply("RESHAPE", [features, graph.constant(np.array(flat, np.int32))], flat)
-
-    value = graph.linear(features, network.from_eye)
-    if network.from_head:
-        terms = [value, graph.linear(head, network.from_head)]
-        value = graph.apply("ADD", terms, graph.shape(value), schema.AddOptionsT())
-    for layer in network.decide:
-        if isinstance(layer, nn.Linear):
-            value = graph.linear(value, layer)
-        else:
-            value = graph.apply("RELU", [value], graph.shape(value))
-    return graph.serialise([patch, head], [value], description)
+def to_tflite(network: Any, description: str) -> bytes:
+    """The network names the shapes of one sample's inputs in `input_shapes`."""
+    recorder = _Recorder()
+    inputs = [torch.zeros(1, *shape) for shape in network.input_shapes]
+    for tensor in inputs:
+        recorder.known[tensor] = recorder.graph.tensor(list(tensor.shape))
+    network = network.cpu().eval().requires_grad_(False)
+    with recorder:
+        output = network(*inputs)
+    sources = [recorder.index(tensor) for tensor in inputs]
+    return recorder.graph.serialise(sources, [recorder.index(output)], description)
 
 
-class _Graph:
-    """A TFLite graph under construction. Tensors are known by their index."""
-
+class _Recorder(TorchFunctionMode):
     def __init__(self) -> None:
-        self._tensors: list[Any] = []
-        self._buffers = [schema.BufferT()]  # the first is empty by convention
-        self._operators: list[Any] = []
-        self._codes: list[int] = []
+        self.graph = Graph()
+        # A tensor's index, or a convolution that waits for a batch norm to be folded into it.
+        self.known: Any = WeakIdKeyDictionary()
 
-    def shape(self, tensor: int) -> list[int]:
-        return list(self._tensors[tensor].shape)
+    def __torch_function__(
+        self, function: Callable[..., Any], types: Any, arguments: Any = (), named: Any = None
+    ) -> Any:
+        result, name = function(*arguments, **(named or {})), function.__name__.strip("_")
+        if isinstance(result, Tensor):
+            if name in _NO_CHANGE:
+                self.known[result] = self.index(arguments[0])
+            else:
+                shape = list((result.permute(0, 2, 3, 1) if result.ndim == 4 else result).shape)
+                self.known[result] = getattr(self, f"_{name}")(shape, *arguments, **(named or {}))
+        return result
 
-    def tensor(self, shape: list[int], kind: str = "float32", buffer: int = 0) -> int:
-        name = f"t{len(self._tensors)}"
-        self._tensors.append(
-            schema.TensorT(shape=shape, type=_TYPES[kind], buffer=buffer, name=name)
+    def index(self, tensor: Tensor) -> int:
+        if isinstance(self.known[tensor], tuple):
+            self.known[tensor] = self._convolution(*self.known[tensor])
+        return self.known[tensor]
+
+    def _weights(self, *tensors: Tensor) -> list[int]:
+        return [self.graph.weights(tensor.numpy()) for tensor in tensors]
+
+    def _conv2d(
+        self, shape: list[int], source: Tensor, kernel: Tensor, bias: Tensor | None, *layout: Any
+    ) -> tuple[Any, ...]:
+        (stride, _), (padding, _), *_ = layout
+        bias = torch.zeros(len(kernel)) if bias is None else bias
+        return shape, self._padded(source, padding), stride, kernel, bias
+
+    def _batch_norm(
+        self, _: list[int], source: Tensor, mean: Tensor, variance: Tensor, **named: Any
+    ) -> tuple[Any, ...]:
+        *rest, kernel, bias = self.known[source]
+        terms = mean, variance, named["eps"], named["weight"], named["bias"]
+        return *rest, *nn.utils.fuse_conv_bn_weights(kernel, bias, *terms)
+
+    def _convolution(
+        self, shape: list[int], source: int, stride: int, kernel: Tensor, bias: Tensor
+    ) -> int:
+        inputs = [source, *self._weights(kernel.permute(0, 2, 3, 1), bias)]
+        options = schema.Conv2DOptionsT(schema.Padding.VALID, stride, stride)
+        return self.graph.apply("CONV_2D", inputs, shape, options)
+
+    def _padded(self, source: Tensor, margin: int) -> int:
+        if not margin:
+            return self.index(source)
+        _, channels, height, width = source.shape
+        inputs = [self.index(source), self.graph.sizes([[0, 0], *[[margin] * 2] * 2, [0, 0]])]
+        return self.graph.apply(
+            "PAD", inputs, [1, height + 2 * margin, width + 2 * margin, channels]
         )
-        return len(self._tensors) - 1
 
-    def constant(self, values: Array) -> int:
-        self._buffers.append(schema.BufferT(data=np.frombuffer(values.tobytes(), np.uint8)))
-        return self.tensor(list(values.shape), values.dtype.name, len(self._buffers) - 1)
+    def _max_pool2d(self, shape: list[int], source: Tensor, size: int, **named: Any) -> int:
+        """Right only after a ReLU, since it pads with zeros."""
+        stride = named["stride"]
+        options = schema.Pool2DOptionsT(schema.Padding.VALID, stride, stride, size, size)
+        inputs = [self._padded(source, named["padding"])]
+        return self.graph.apply("MAX_POOL_2D", inputs, shape, options)
 
-    def weights(self, values: Tensor | None) -> int:
-        """Stored at half precision, and widened once when the file is loaded."""
-        assert values is not None
-        stored = self.constant(values.detach().half().numpy())
-        return self.apply("DEQUANTIZE", [stored], self.shape(stored))
+    def _linear(self, shape: list[int], source: Tensor, weights: Tensor, bias: Tensor) -> int:
+        inputs = [self.index(source), *self._weights(weights, bias)]
+        return self.graph.apply("FULLY_CONNECTED", inputs, shape, schema.FullyConnectedOptionsT())
 
-    def apply(self, name: str, inputs: list[int], shape: list[int], options: Any = None) -> int:
-        code = getattr(schema.BuiltinOperator, name)
-        if code not in self._codes:
-            self._codes.append(code)
-        output = self.tensor(shape)
-        operator = schema.OperatorT(self._codes.index(code), inputs, [output])
-        if options:
-            operator.builtinOptions = options
-            operator.builtinOptionsType = getattr(
-                schema.BuiltinOptions, type(options).__name__[:-1]
-            )
-        self._operators.append(operator)
-        return output
+    def _relu(self, shape: list[int], source: Tensor, **_: Any) -> int:
+        return self.graph.apply("RELU", [self.index(source)], shape)
 
-    def convolution_relu(self, source: int, layer: nn.Conv2d) -> int:
-        _, height, width, channels = self.shape(source)
-        margin = self.constant(np.array([[0, 0], [1, 1], [1, 1], [0, 0]], np.int32))
-        padded = self.apply("PAD", [source, margin], [1, height + 2, width + 2, channels])
-        stride = layer.stride[0]
-        options = schema.Conv2DOptionsT(
-            schema.Padding.VALID, stride, stride, schema.ActivationFunctionType.RELU
-        )
-        inputs = [padded, self.weights(layer.weight.permute(0, 2, 3, 1)), self.weights(layer.bias)]
-        shape = [1, -(-height // stride), -(-width // stride), layer.out_channels]
-        return self.apply("CONV_2D", inputs, shape, options)
+    def _add(self, shape: list[int], *terms: Tensor) -> int:
+        return self.graph.apply("ADD", list(map(self.index, terms)), shape, schema.AddOptionsT())
 
-    def linear(self, source: int, layer: nn.Linear) -> int:
-        inputs = [source, self.weights(layer.weight), self.weights(layer.bias)]
-        options = schema.FullyConnectedOptionsT()
-        return self.apply("FULLY_CONNECTED", inputs, [1, layer.out_features], options)
+    def _cat(self, shape: list[int], parts: list[Tensor], **_: Any) -> int:
+        """Along the channels."""
+        options = schema.ConcatenationOptionsT(axis=len(shape) - 1)
+        return self.graph.apply("CONCATENATION", list(map(self.index, parts)), shape, options)
 
-    def serialise(self, inputs: list[int], outputs: list[int], description: str) -> bytes:
-        model = schema.ModelT(
-            version=3,
-            operatorCodes=[
-                schema.OperatorCodeT(deprecatedBuiltinCode=code, builtinCode=code)
-                for code in self._codes
-            ],
-            subgraphs=[schema.SubGraphT(self._tensors, inputs, outputs, self._operators)],
-            description=description,
-            buffers=self._buffers,
-        )
-        builder = flatbuffers.Builder()
-        builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
-        return bytes(builder.Output())
+    def _flatten(self, shape: list[int], source: Tensor, *_: Any) -> int:
+        return self.graph.apply("RESHAPE", [self.index(source), self.graph.sizes(shape)], shape)
+
+    def _mean(self, shape: list[int], source: Tensor, **_: Any) -> int:
+        """Over the image."""
+        inputs = [self.index(source), self.graph.sizes([1, 2])]
+        return self.graph.apply("MEAN", inputs, shape, schema.ReducerOptionsT())
+
+    def _interpolate(self, shape: list[int], source: Tensor, *_: Any, **__: Any) -> int:
+        """Bilinear."""
+        inputs = [self.index(source), self.graph.sizes(shape[1:3])]
+        options = schema.ResizeBilinearOptionsT(halfPixelCenters=True)
+        return self.graph.apply("RESIZE_BILINEAR", inputs, shape, options)

@@ -31,28 +31,38 @@ def describe(task: str, patch: PatchSpec) -> str:
 class EyeModel:
     """`source` is a model file, a folder of them, or empty for the shipped network."""
 
-    def __init__(self, task: str, source: str, runtime: RuntimeSettings) -> None:
+    def __init__(
+        self, task: str, source: str, runtime: RuntimeSettings | None = None, ensemble: bool = True
+    ) -> None:
+        runtime = runtime or RuntimeSettings()
         path = Path(source).expanduser() if source else WEIGHTS / f"{task}.tflite"
         files = [path]
         if path.is_dir():
             files = sorted(file for file in path.glob("[!.]*") if file.suffix in _SUFFIXES)
         if not files:
             raise RtbeneError(f"{path} holds no {' or '.join(_SUFFIXES)} files")
+        if len(files) > 1 and not ensemble:
+            raise RtbeneError(f"{path} holds several models; name one file as the {task} model")
         self.members = [_load(task, file, runtime) for file in files]
         self.fingerprint = "-".join(f"{zlib.crc32(file.read_bytes()):08x}" for file in files)
 
     def read(self, cut: Cutter, partners: Array) -> tuple[Array, list[EyePatch]]:
-        """The members' mean outputs, a row for each eye, and patches that give the eyes' frames.
+        """The members' mean outputs."""
+        outputs, patches = self.read_each(cut, partners)
+        return sum(outputs[1:], outputs[0]) / len(outputs), patches
+
+    def read_each(self, cut: Cutter, partners: Array) -> tuple[list[Array], list[EyePatch]]:
+        """Each member's outputs, a row for each eye, and patches that give the eyes' frames.
 
         `partners` has the row of each face's other eye, or an eye's own if it is alone.
         """
-        total = 0.0
+        outputs = []
         for spec, network in self.members:
             patches = cut(spec)
             images = network_input(np.array([patch.image for patch in patches]), spec, partners)
             heads = np.array([patch.head_angles for patch in patches], dtype=np.float32)
-            total += network(images, heads)[0].astype(float)
-        return np.divide(total, len(self.members)), patches
+            outputs.append(network(images, heads)[0].astype(float))
+        return outputs, patches
 
 
 def _load(task: str, path: Path, runtime: RuntimeSettings) -> tuple[PatchSpec, Network]:

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from rtbene_ros.arrays import Array, Image
-from rtbene_ros.geometry.patches import PatchSpec
-from rtbene_ros.training.tiles import EYE_WIDTH, TILE, reframe
+from rtbene_ros.geometry.patches import EYE_WIDTH, PatchSpec
+from rtbene_ros.training.tiles import TILE, reframe
 
 _LEVELS = np.arange(256) / 255
 _DOWN, _ACROSS = np.indices((TILE.height, TILE.width), np.float32)
@@ -25,15 +25,26 @@ def augment(
     shift: Array | float = 0.0,
 ) -> Image:
     """A network's patch, cut `shift` metres off the eye, with a spread of `jitter`."""
+    distort, error = random_framing(rng, jitter)
+    return damage(tile, spec, rng, distort, shift + error)
+
+
+def random_framing(rng: np.random.Generator, jitter: float) -> tuple[Array, Array]:
     zoom, stretch, roll = rng.normal(0, (0.08, 0.03, 0.04))
     distort = np.exp(zoom) * np.array([[1 + stretch, -roll], [roll, 1 - stretch]])
+    return distort, rng.normal(0, jitter, 2)
+
+
+def damage(
+    tile: Image, spec: PatchSpec, rng: np.random.Generator, distort: Array, shift: Array
+) -> Image:
     if rng.random() < 0.2:
         tile = _cluttered(tile, rng)
     if rng.random() < 0.12:
         tile = _cropped_tightly(tile, rng)
     if rng.random() < 0.5:
         tile = cv2.GaussianBlur(tile, (0, 0), rng.uniform(0.4, 1.3), sigmaY=rng.uniform(0.4, 1.3))
-    patch = _relight(reframe(tile, spec, distort, shift + rng.normal(0, jitter, 2)), rng)
+    patch = relight(reframe(tile, spec, distort, shift), rng)
     return _through_webcam(patch, spec, rng) if rng.random() < 0.7 else patch
 
 
@@ -104,7 +115,7 @@ def _cropped_tightly(tile: Image, rng: np.random.Generator) -> Image:
     return cv2.copyMakeBorder(inner, rows, rows, columns, columns, cv2.BORDER_REPLICATE)
 
 
-def _relight(patch: Image, rng: np.random.Generator) -> Image:
+def relight(patch: Image, rng: np.random.Generator) -> Image:
     curve = _LEVELS ** np.exp(rng.normal(0, 0.3)) * np.exp(rng.normal(0, 0.3)) * 255
     if rng.random() < 0.2:  # haze, or glare on a lens
         curve = curve * rng.uniform(0.3, 1) + rng.uniform(0, 60)

@@ -13,7 +13,7 @@ from rtbene_ros.training.loop import Batch, Schedule
 from rtbene_ros.training.tiles import EyeSet
 
 _COVERED = 0.07  # share of the samples
-_LEAST_OPEN = 0.35
+_LEAST_OPEN, _SURELY_OPEN = 0.35, 0.1
 _SEEN_FROM = np.radians(-42.0)  # head yaw beyond which an eye is behind the nose
 # Each set's share of the samples, and the share of those that are closed.
 _MIXTURE = {
@@ -26,12 +26,17 @@ _MIXTURE = {
     "columbia": (0.05, 0.0),
     "pointing04": (0.04, 0.0),
     "london": (0.01, 0.0),
+    "rt_bene": (0.25, 0.35),
+    "eyeblink8": (0.05, 0.35),
+    "researchers_night": (0.15, 0.35),
+    "talking_face": (0.01, 0.35),
 }
+TAUGHT = "zju", "cew"  # the kinds of picture that RT-BENE's networks are trained on
 
 
 class BlinkRecipe(EyeRecipe):
     PATCH = PatchSpec(width=40, height=24, scale=950.0)
-    SCHEDULE = Schedule(epochs=20, steps=1000, batch_size=128, learning_rate=3e-3, seed=0)
+    SCHEDULE = Schedule(epochs=30, steps=1000, batch_size=128, learning_rate=3e-3, seed=0)
     SHARES = {name: share for name, (share, _) in _MIXTURE.items()}
     SCORED = ("zju", "cew", "mrl")
 
@@ -46,7 +51,7 @@ class BlinkRecipe(EyeRecipe):
         patches, labels = [], []
         for name in draw_names(self.shares, rng, size):
             eyes = self.sets[name]
-            rows = self._rows[name][int(rng.random() < _MIXTURE[name][1])]
+            rows = self._rows[name][-1 if rng.random() < _MIXTURE[name][1] else 0]
             row = rows[rng.integers(len(rows))]
             tile, closed = eyes.tile[row], eyes.closed[row]
             if rng.random() < _COVERED:
@@ -63,7 +68,7 @@ class BlinkRecipe(EyeRecipe):
         labels = batch["labels"]
         logits = network(batch["patches"], labels.new_zeros(len(labels), 2))
         # Of a real open eye's openness, only a lower limit is known.
-        unmeasured = (labels[:, 0] == 0) & labels[:, 2].isnan()
+        unmeasured = (labels[:, 0] < _SURELY_OPEN) & labels[:, 2].isnan()
         labels = labels.clone()
         labels[unmeasured, 2] = logits[unmeasured, 2].detach().sigmoid().clamp(min=_LEAST_OPEN)
         targets = labels.nan_to_num() * 0.99 + 0.005  # some labels are wrong
@@ -79,10 +84,8 @@ class BlinkRecipe(EyeRecipe):
         return scores
 
 
-def _open_and_closed_rows(eyes: EyeSet) -> tuple[Array, Array]:
-    """Half-closed eyes count among the open where their openness can be learnt."""
-    seen = eyes.head[:, 1] > _SEEN_FROM
-    between = np.isnan(eyes.closed) & ~np.isnan(eyes.openness)
-    return np.flatnonzero(seen & ((eyes.closed == 0) | between)), np.flatnonzero(
-        seen & (eyes.closed == 1)
-    )
+def _open_and_closed_rows(eyes: EyeSet) -> list[Array]:
+    """Those that the set has. Half-closed eyes count as open where their openness can be learnt."""
+    useful = (eyes.head[:, 1] > _SEEN_FROM) & ~(np.isnan(eyes.closed) & np.isnan(eyes.openness))
+    closed = eyes.closed > 0.5
+    return [np.flatnonzero(useful & (closed == state)) for state in np.unique(closed[useful])]

@@ -6,7 +6,7 @@ import numpy as np
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.faces.detector import FaceDetector
-from rtbene_ros.faces.mesh import FaceMesh, Region
+from rtbene_ros.faces.mesh import EYE_CORNERS, FaceMesh, Region
 from rtbene_ros.geometry.head import (
     FRONTAL,
     MIDLINE_POINTS,
@@ -19,8 +19,6 @@ from rtbene_ros.training.datasets.archive import Archive
 from rtbene_ros.training.datasets.finder import portrait_camera
 from rtbene_ros.training.datasets.tables import number
 from rtbene_ros.training.splits import split_of
-
-_CORNERS = np.isin(RIGID_POINTS, (33, 133, 362, 263))
 
 
 def derive_head_template(data: Path) -> Array:
@@ -38,20 +36,21 @@ def derive_head_template(data: Path) -> Array:
         found = detector.detect(image)[0]
         camera, region = portrait_camera(image), Region.around(found.box, found.roll)
         if mesh := mesher.settle(image, camera, region, exactly=True):
-            shape = mesh.shape[RIGID_POINTS]
-            origin = shape[_CORNERS].mean(axis=0)
+            origin = mesh.shape[EYE_CORNERS.ravel()].mean(axis=0)
             pixels = row["right_pupil_x"] - row["left_pupil_x"]
             scale = TEMPLATE_EYE_DISTANCE / (pixels / camera.fx * origin[2])
-            shapes.append((shape - origin) * scale @ FRONTAL)
+            shapes.append((mesh.shape - origin) * scale @ FRONTAL)
 
     mean = np.mean(shapes, axis=0)
-    twins = np.arange(len(mean))
+    twins = RIGID_POINTS.copy()  # these are made symmetric, so that a mirror image's pose mirrors
     twins[len(MIDLINE_POINTS) :] = twins[len(MIDLINE_POINTS) :].reshape(-1, 2)[:, ::-1].ravel()
-    return (mean + mean[twins] * (1, -1, 1)) / 2
+    mean[RIGID_POINTS] = (mean[RIGID_POINTS] + mean[twins] * (1, -1, 1)) / 2
+    return mean
 
 
 def write_head_template(data: Path, output: Path) -> None:
-    table = np.c_[RIGID_POINTS, derive_head_template(data)]
+    points = derive_head_template(data)
+    table = np.c_[np.arange(len(points)), points]
     with written_whole(output) as part:
         header = "mesh point, then x, y, z in metres in the face frame"
         np.savetxt(part, table, fmt="%d,%.5f,%.5f,%.5f", header=header)

@@ -31,12 +31,16 @@ def implant_eyes(
     gaze: Array,
     renderer: EyeRenderer,
     rng: np.random.Generator,
-) -> Image:
-    """The image with both eyes replaced by ones that look along `gaze`."""
+    closure: float = 0.0,
+) -> tuple[Image, list[tuple[Image, Array]]]:
+    """The image with both eyes replaced by ones that look along `gaze`.
+
+    Also each eye's mask, with the matrix from its pixels to the image's.
+    """
     # Light skin, since brightening a dark render to match would bleach its iris.
     left = max((random_scene(rng) for _ in range(5)), key=lambda it: it.appearance.skin_colour[1])
-    left = replace(left, closure=0.0, spectacles=None)
-    blended = image.astype(np.float32)
+    left = replace(left, closure=closure, spectacles=None)
+    blended, masks = image.astype(np.float32), []
     for side, scene in zip(SIDES, (left, other_eye(left, rng)), strict=True):
         rotation, to_rays = aim_patch(face.crop.eyes[side], face.head, side, TILE)
         posed = replace(scene, gaze=rotation @ gaze, head=rotation @ face.head.forward)
@@ -51,7 +55,8 @@ def implant_eyes(
         layer: Array = np.dstack([lit * share, share]).astype(np.float32)
         layer = cv2.warpPerspective(layer, to_image, image.shape[1::-1])
         blended = layer[..., :3] + blended * (1 - layer[..., 3:])
-    return cv2.convertScaleAbs(blended)
+        masks.append((eye.mask, to_image))
+    return cv2.convertScaleAbs(blended), masks
 
 
 def _share(forward: Array, mask: Image) -> Array:

@@ -1,9 +1,12 @@
 """The one training loop. A network brings a `Recipe`; the loop does the rest."""
 
+import csv
 import math
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
@@ -14,7 +17,10 @@ import torch
 from lightning.pytorch.callbacks import ModelCheckpoint, TQDMProgressBar
 from lightning.pytorch.loggers import CSVLogger
 from torch import Tensor, nn
+from torch.optim import AdamW, Optimizer
+from torch.optim.lr_scheduler import LambdaLR
 
+from rtbene_ros.arrays import Array
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.runtime.network import choose_device
 
@@ -24,7 +30,7 @@ Batch = dict[str, Tensor]
 @dataclass(frozen=True)
 class Schedule:
     epochs: int
-    steps: int  # per epoch
+    steps: int  # per epoch; 0 is one pass over a `FiniteRecipe`'s samples
     batch_size: int
     learning_rate: float
     seed: int
@@ -32,6 +38,8 @@ class Schedule:
 
 class Recipe(ABC):
     """What is particular to one network's training."""
+
+    MAX_GRADIENT = 2.0
 
     @abstractmethod
     def build(self) -> nn.Module:
@@ -47,6 +55,46 @@ class Recipe(ABC):
     @abstractmethod
     def score(self, network: nn.Module) -> dict[str, float]:
         """Figures on the held-out people. They are logged, and select nothing."""
+
+    def steps(self, schedule: Schedule) -> int:
+        return schedule.steps
+
+    def batch(self, schedule: Schedule, epoch: int, step: int, rng: np.random.Generator) -> Batch:
+        return self.draw(rng, schedule.batch_size)
+
+    def optimiser(self, network: nn.Module, schedule: Schedule) -> Optimizer:
+        return AdamW(network.parameters(), schedule.learning_rate, weight_decay=0.05, fused=True)
+
+    def rate(self, progress: float) -> float:
+        """The learning rate's factor, as the run goes from 0 to 1."""
+        return min(progress / 0.03, (1 + math.cos(math.pi * progress)) / 2)
+
+
+class FiniteRecipe(Recipe):
+    """A fixed list of samples, each of which an epoch shows once."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def take(self, rows: Array, rng: np.random.Generator) -> Batch: ...
+
+    def draw(self, rng: np.random.Generator, size: int) -> Batch:
+        return self.take(rng.integers(len(self), size=size), rng)
+
+    def steps(self, schedule: Schedule) -> int:
+        return schedule.steps or max(len(self) // schedule.batch_size, 1)
+
+    def batch(self, schedule: Schedule, epoch: int, step: int, rng: np.random.Generator) -> Batch:
+        if schedule.steps:
+            return super().batch(schedule, epoch, step, rng)
+        order = _shuffled(len(self), schedule.seed, epoch)
+        return self.take(order[step * schedule.batch_size :][: schedule.batch_size], rng)
+
+
+@lru_cache(maxsize=1)
+def _shuffled(count: int, seed: int, epoch: int) -> Array:
+    return np.random.default_rng([seed, epoch]).permutation(count)
 
 
 @dataclass(frozen=True)
@@ -87,7 +135,7 @@ def fit(recipe: Recipe, schedule: Schedule, run: Run) -> nn.Module:
         precision="bf16-mixed" if run.bfloat16 else "32-true",
         max_epochs=schedule.epochs,
         reload_dataloaders_every_n_epochs=1,
-        log_every_n_steps=min(schedule.steps, 100),
+        log_every_n_steps=min(recipe.steps(schedule), 100),
         logger=CSVLogger(run.folder, name="logs"),
         callbacks=[
             ModelCheckpoint(run.checkpoint.parent, "last", enable_version_counter=False),
@@ -98,6 +146,16 @@ def fit(recipe: Recipe, schedule: Schedule, run: Run) -> nn.Module:
     return learner.network
 
 
+def read_log(folder: Path) -> dict[str, list[float]]:
+    """Each figure of a run, epoch by epoch, across its restarts."""
+    figures: dict[str, dict[str, float]] = defaultdict(dict)
+    for file in sorted(folder.glob("logs/*/metrics.csv"), key=lambda it: it.stat().st_mtime):
+        for row in csv.DictReader(file.read_text().splitlines()):
+            for name in filter(row.get, row):
+                figures[name][row["epoch"]] = float(row[name])
+    return {name: list(values.values()) for name, values in figures.items()}
+
+
 class _Epoch:
     """Each batch has a seed of its own, so a resumed run continues as the whole one would have."""
 
@@ -105,13 +163,13 @@ class _Epoch:
         self._recipe, self._schedule, self._number = recipe, schedule, number
 
     def __len__(self) -> int:
-        return self._schedule.steps
+        return self._recipe.steps(self._schedule)
 
     def __iter__(self) -> Iterator[Batch]:
         for step in range(len(self)):
             rng = np.random.default_rng([self._schedule.seed, self._number, step])
             torch.manual_seed(int(rng.integers(2**31)))
-            yield self._recipe.draw(rng, self._schedule.batch_size)
+            yield self._recipe.batch(self._schedule, self._number, step, rng)
 
 
 class _Learner(lightning.LightningModule):
@@ -130,7 +188,7 @@ class _Learner(lightning.LightningModule):
         return loss
 
     def on_before_optimizer_step(self, optimizer: Any) -> None:
-        nn.utils.clip_grad_norm_(self.parameters(), 2.0, foreach=True)
+        nn.utils.clip_grad_norm_(self.parameters(), self._recipe.MAX_GRADIENT, foreach=True)
 
     def on_train_epoch_end(self) -> None:
         with torch.no_grad():
@@ -138,13 +196,7 @@ class _Learner(lightning.LightningModule):
         self.network.train()
 
     def configure_optimizers(self) -> Any:
-        total = self._schedule.epochs * self._schedule.steps
-        optimiser = torch.optim.AdamW(
-            self.parameters(), self._schedule.learning_rate, weight_decay=0.05, fused=True
-        )
-
-        def warm_then_cosine(step: int) -> float:
-            return min((step + 1) / (0.03 * total), (1 + math.cos(math.pi * step / total)) / 2)
-
-        rate = torch.optim.lr_scheduler.LambdaLR(optimiser, warm_then_cosine)
+        total = self._schedule.epochs * self._recipe.steps(self._schedule)
+        optimiser = self._recipe.optimiser(self.network, self._schedule)
+        rate = LambdaLR(optimiser, lambda step: self._recipe.rate((step + 0.5) / total))
         return [optimiser], [{"scheduler": rate, "interval": "step"}]

@@ -1,17 +1,28 @@
-"""Gaze labels for real eyes that have none, from trained networks."""
+"""Labels for real eyes, from trained networks."""
 
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.runtime.eye_model import EyeModel
 from rtbene_ros.training.tiles import EyeSet
 
+_ENSEMBLE_SHARE = 0.3
 _PEER_SHARE = 0.3  # of a label, where the set brings one from Intel's network
 
 
-class Teacher:
+def with_blink_teacher(eyes: EyeSet, ensemble: EyeModel) -> EyeSet:
+    """`closed` becomes a chance: the label moved toward the ensemble's, or that alone."""
+    logits = ensemble.read_each(eyes.patches, eyes.partners)[0]
+    chances = np.mean([expit(it[:, 0]) for it in logits], axis=0)
+    taught = eyes.closed + _ENSEMBLE_SHARE * (chances - eyes.closed)
+    openness = np.where(eyes.closed == 1, 0, eyes.openness)
+    return replace(eyes, closed=np.where(np.isnan(taught), chances, taught), openness=openness)
+
+
+class GazeTeacher:
     """`into_lens` are real eyes that look into the lens.
 
     They fix the teachers' constant error in pitch on eyes that our pipeline cuts. Trained on

@@ -1,18 +1,18 @@
 """Labelled eye tiles: normalised left-eye patches with a margin for augmentation to move in."""
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 
 import cv2
 import numpy as np
 
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.geometry.directions import to_angles
-from rtbene_ros.geometry.patches import MIRROR, RIGHT, EyePatch, PatchSpec
-from rtbene_ros.results import Face
+from rtbene_ros.geometry.patches import EYE_WIDTH, MIRROR, RIGHT, EyePatch, PatchSpec, aspect_ratio
+from rtbene_ros.results import EYE_OUTLINES, Face
 
 TILE = PatchSpec(width=96, height=64, scale=1600.0)
-EYE_WIDTH = 0.028  # metres between the eye corners of the head template
 _EYE_SLANT = np.radians(10.0)  # the outer corner lies further back than the inner
 
 
@@ -27,6 +27,8 @@ class Eye:
     closed: float = np.nan
     openness: float = np.nan
     paired: bool = False  # pairs stand together in a set, the first on an even row
+    width: float = EYE_WIDTH  # between the corners as the tile shows them, in its metres
+    aspect: float = np.nan  # the eye aspect ratio of its landmarks
 
 
 @dataclass(frozen=True)
@@ -40,11 +42,18 @@ class EyeSet:
     closed: Array
     openness: Array
     paired: Array
+    width: Array
+    aspect: Array
 
     @classmethod
     def of(cls, eyes: Iterable[Eye]) -> "EyeSet":
         eyes = list(eyes)
         return cls(*(np.array([getattr(eye, item.name) for eye in eyes]) for item in fields(cls)))
+
+    @classmethod
+    def joined(cls, sets: "list[EyeSet]") -> "EyeSet":
+        columns = ([getattr(eyes, item.name) for eyes in sets] for item in fields(cls))
+        return cls(*map(np.concatenate, columns))
 
     def __len__(self) -> int:
         return len(self.tile)
@@ -57,14 +66,26 @@ class EyeSet:
         """The row of each eye's other one, or its own if it is alone."""
         return np.arange(len(self)) ^ self.paired
 
+    def in_pairs(self) -> "EyeSet":
+        """With each lone eye twice."""
+        doubled = self[np.repeat(np.arange(len(self)), np.where(self.paired, 1, 2))]
+        return replace(doubled, paired=np.full(len(doubled), True))
+
     def patches(self, spec: PatchSpec) -> list[EyePatch]:
-        pairs = zip(self.tile, self.head, strict=True)
-        return [EyePatch(reframe(tile, spec), np.eye(3), head) for tile, head in pairs]
+        zooms = np.ones(len(self)) if spec.warped else self.width / EYE_WIDTH
+        return [
+            EyePatch(reframe(tile, spec, np.eye(2) * zoom), np.eye(3), head)
+            for tile, head, zoom in zip(self.tile, self.head, zooms, strict=True)
+        ]
 
 
 def eyes_of_face(face: Face, person: str, closed: float, gaze: Array | None = None) -> list[Eye]:
     """Both eyes, cut as the product cuts them. `gaze` is a direction in the optical frame."""
     direction = np.full(3, np.nan) if gaze is None else gaze
+    outlines = [face.landmarks[rows] for rows in EYE_OUTLINES]
+    crop, head = face.crop, face.head
+    zoom = crop.image.shape[1] / (crop.box[2] - crop.box[0])
+    scale = crop.projection[0, 0] / crop.projection[2, 2] / zoom * head.size / head.position[2]
     return [
         Eye(
             patch.image,
@@ -73,9 +94,16 @@ def eyes_of_face(face: Face, person: str, closed: float, gaze: Array | None = No
             to_angles(patch.rotation @ direction),
             closed,
             paired=True,
+            width=math.dist(outline[0], outline[3]) / scale,
+            aspect=aspect_ratio(outline),
         )
-        for patch in face.patches(TILE)
+        for patch, outline in zip(face.patches(TILE), outlines, strict=True)
     ]
+
+
+def apparent_width(head_yaw: Array) -> Array:
+    """Metres between a left eye's corners, as a camera sees them."""
+    return EYE_WIDTH * np.cos(head_yaw - _EYE_SLANT) / np.cos(_EYE_SLANT)
 
 
 def patch_of_crop(
@@ -87,26 +115,30 @@ def patch_of_crop(
     """
     rotation = MIRROR if side == RIGHT else np.eye(3)
     head_angles = to_angles(rotation @ forward)
-    apparent = EYE_WIDTH * np.cos(head_angles[1] - _EYE_SLANT) / np.cos(_EYE_SLANT)
-    step = eye_width / apparent / TILE.scale
+    step = eye_width / apparent_width(head_angles[1]) / TILE.scale
     grey = cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY)
     if step > 1.3:
         grey = cv2.GaussianBlur(grey, (0, 0), 0.4 * step)
     turn = rotation[:2, :2] * step
-    return EyePatch(_warp(grey, turn, np.array(centre), TILE), rotation, head_angles)
+    matrix = np.column_stack([turn, centre - turn @ TILE.centre])
+    return EyePatch(_warp(grey, matrix, TILE), rotation, head_angles)
+
+
+def framing(spec: PatchSpec, distort: Array | None = None, shift: Array | None = None) -> Array:
+    """From a patch's pixels to a tile's, distorted by a 2 x 2 matrix and shifted in metres."""
+    turn = (np.eye(2) if distort is None else distort) * (TILE.scale / spec.scale)
+    centre = np.array(TILE.centre) + (0 if shift is None else shift * TILE.scale)
+    return np.column_stack([turn, centre - turn @ spec.centre])
 
 
 def reframe(
     tile: Image, spec: PatchSpec, distort: Array | None = None, shift: Array | None = None
 ) -> Image:
-    """A network's patch from a tile, distorted by a 2 x 2 matrix and shifted in metres."""
-    turn = (np.eye(2) if distort is None else distort) * (TILE.scale / spec.scale)
-    centre = np.array(TILE.centre) + (0 if shift is None else shift * TILE.scale)
-    return _warp(tile, turn, centre, spec)
+    """A network's patch from a tile."""
+    return _warp(tile, framing(spec, distort, shift), spec)
 
 
-def _warp(image: Image, turn: Array, centre: Array, spec: PatchSpec) -> Image:
-    matrix = np.column_stack([turn, centre - turn @ spec.centre])
+def _warp(image: Image, matrix: Array, spec: PatchSpec) -> Image:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     size = spec.width, spec.height
     return cv2.warpAffine(image, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)

@@ -1,82 +1,154 @@
 """From data sets to a model file that the product loads."""
 
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from torch import nn
 
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.networks.eye_net import EyeNet
+from rtbene_ros.faces.localiser import EyeLocaliser
+from rtbene_ros.geometry.patches import PatchSpec
+from rtbene_ros.networks.checkpoints import to_safetensors
 from rtbene_ros.networks.tflite_writer import to_tflite
 from rtbene_ros.runtime.eye_model import EyeModel, describe
 from rtbene_ros.runtime.files import written_whole
 from rtbene_ros.settings import RuntimeSettings
-from rtbene_ros.training.blink_recipe import BlinkRecipe
+from rtbene_ros.training import region_recipe
+from rtbene_ros.training.blink_recipe import TAUGHT, BlinkRecipe
+from rtbene_ros.training.datasets import gazecapture
 from rtbene_ros.training.datasets.catalogue import Catalogue
-from rtbene_ros.training.eye_recipe import EyeRecipe
 from rtbene_ros.training.gaze_recipe import MODEL_LABELLED, GazeRecipe, RtGeneRecipe
-from rtbene_ros.training.loop import Run, fit
+from rtbene_ros.training.localiser_recipe import LocaliserRecipe, load_outlines
+from rtbene_ros.training.loop import Recipe, Run, Schedule, fit
+from rtbene_ros.training.region_recipe import RcnnRecipe, RegionRecipe, load_masks
+from rtbene_ros.training.rt_bene_recipe import RtBeneRecipe
+from rtbene_ros.training.screen_recipe import ScreenRecipe, clean, divide
 from rtbene_ros.training.splits import Split
-from rtbene_ros.training.teaching import Teacher
+from rtbene_ros.training.teaching import GazeTeacher, with_blink_teacher
 from rtbene_ros.training.tiles import EyeSet
 
-RECIPES: dict[str, tuple[str, type[EyeRecipe]]] = {
-    "blink": ("blink", BlinkRecipe),
-    "gaze": ("gaze", GazeRecipe),
-    "rt-gene": ("gaze", RtGeneRecipe),
-}
 
+@dataclass(frozen=True)
+class Training:
+    """Each method trains one kind of network, and returns its model file."""
 
-def train(
-    name: str,
-    catalogue: Catalogue,
-    run: Run,
-    without: list[str],
-    teachers: Path | None = None,
-    backbone: str | None = None,
-    **schedule: float,
-) -> Path:
-    """Train and export one network. Keywords replace values of its recipe's `Schedule`."""
-    task, recipe_class = RECIPES[name]
-    if unknown := set(without) - recipe_class.SHARES.keys():
-        raise RtbeneError(f"{name} trains on {', '.join(recipe_class.SHARES)}, not {min(unknown)}")
-    if catalogue.data and not catalogue.renders and "renders" not in without:
-        raise RtbeneError("give --renders a file from `rtbene render`, or add --without renders")
-    if teachers and not catalogue.data:
-        raise RtbeneError("--teachers label the eyes in the data folder; name one")
-    if task == "gaze" and not teachers:  # only FairFace brings labels of its own
-        without = [*without, *set(MODEL_LABELLED) - {"fairface"}]
-    names = [
-        name for name in recipe_class.SHARES if catalogue.path_of(name) and name not in without
-    ]
-    if not names:
-        raise RtbeneError("there is nothing to train on; name a data set")
-    chosen = replace(recipe_class.SCHEDULE, **schedule)  # type: ignore[arg-type]
-    run.check(chosen)
-    teacher = None
-    if teachers:
-        ensemble = EyeModel(task, str(teachers), RuntimeSettings(device=run.device))
-        teacher = Teacher(ensemble, catalogue.load("london", "train"))
+    catalogue: Catalogue
+    run: Run
+    without: Collection[str] = ()
+    schedule: Mapping[str, Any] = field(default_factory=dict)  # replaces the recipe's values
 
-    def load(name: str, split: Split) -> EyeSet:
-        eyes = catalogue.load(name, split)
-        if teacher and split == "train" and name in MODEL_LABELLED:
-            return teacher.label(eyes, use_own_labels=name == "fairface")
-        return eyes
+    def blink(self, teachers: Path | None = None, fold: int | None = None) -> Path:
+        names, schedule = self._plan(BlinkRecipe.SHARES, BlinkRecipe.SCHEDULE)
+        ensemble = teachers and self._model("blink", teachers)
 
-    recipe = recipe_class(load, names, list(filter(catalogue.path_of, recipe_class.SCORED)))
-    if backbone and isinstance(recipe, RtGeneRecipe):
+        def load(name: str, split: Split) -> EyeSet:
+            eyes = self.catalogue.load(name, split, fold)
+            taught = split == "train" and name in TAUGHT
+            return with_blink_teacher(eyes, ensemble) if ensemble and taught else eyes
+
+        recipe = BlinkRecipe(load, names, self._at_hand(BlinkRecipe.SCORED))
+        return self._fit(recipe, schedule, "blink", recipe.PATCH, "blink.tflite")
+
+    def rt_bene(self, sets: list[str], backbone: str, no_fusion: bool = False) -> Path:
+        schedule = self._checked(RtBeneRecipe.SCHEDULE)
+        eyes = EyeSet.joined([self.catalogue.load(name, "train").in_pairs() for name in sets])
+        recipe = RtBeneRecipe(eyes, backbone, not no_fusion)
+        return self._fit(recipe, schedule, "blink", recipe.PATCH, "rt-bene.safetensors")
+
+    def gaze(self, teachers: Path | None = None) -> Path:
+        recipe, schedule = self._gaze_recipe(GazeRecipe, teachers)
+        return self._fit(recipe, schedule, "gaze", recipe.PATCH, "gaze.tflite")
+
+    def rt_gene(self, backbone: str, teachers: Path | None = None) -> Path:
+        recipe, schedule = self._gaze_recipe(RtGeneRecipe, teachers)
         recipe.backbone = backbone
-    return export(fit(recipe, chosen, run), describe(task, recipe.PATCH), run.folder / name)
+        return self._fit(recipe, schedule, "gaze", recipe.PATCH, "rt-gene.safetensors")
+
+    def regions(self) -> Path:
+        names, schedule = self._plan(region_recipe.SHARES, RegionRecipe.SCHEDULE)
+        recipe = RegionRecipe({name: load_masks(self.catalogue, name, None) for name in names})
+        return self._fit(recipe, schedule, "regions", region_recipe.PATCH, "regions.tflite")
+
+    def mask_rcnn(
+        self, backbone: str, width: int, start: Path | None = None, teacher: Path | None = None
+    ) -> Path:
+        names, schedule = self._plan(region_recipe.SHARES, RcnnRecipe.SCHEDULE)
+        model = self._model("regions", teacher)
+        sets = {name: load_masks(self.catalogue, name, model) for name in names}
+        recipe = RcnnRecipe(sets, backbone, width, start)
+        return self._fit(recipe, schedule, "regions", region_recipe.PATCH, "mask-rcnn.safetensors")
+
+    def localiser(self) -> Path:
+        names, schedule = self._plan(LocaliserRecipe.SHARES, LocaliserRecipe.SCHEDULE)
+        recipe = LocaliserRecipe({name: load_outlines(self.catalogue, name) for name in names})
+        return self._fit(recipe, schedule, "localiser", recipe.PATCH, "localiser.tflite")
+
+    def screen(
+        self, recordings: list[Path], side: int, width: int, grid: int, decay_epochs: int
+    ) -> Path:
+        schedule = self._checked(ScreenRecipe.SCHEDULE)
+        shots = [shot for folder in recordings for shot in gazecapture.shots(folder)]
+        frames, _ = clean(shots, EyeLocaliser(RuntimeSettings(device="cpu")))
+        patch = PatchSpec(side, side, 0.0, warped=False, grid=grid)
+        recipe = ScreenRecipe(*divide(frames, False), patch, width, schedule.epochs / decay_epochs)
+        return self._fit(recipe, schedule, "screen", patch, "screen.tflite")
+
+    def _gaze_recipe(self, kind: type[Any], teachers: Path | None) -> tuple[Any, Schedule]:
+        if teachers and not self.catalogue.data:
+            raise RtbeneError("--teachers label the eyes in the data folder; name one")
+        names, schedule = self._plan(kind.SHARES, kind.SCHEDULE)
+        teacher = None
+        if teachers:
+            into_lens = self.catalogue.load("london", "train")
+            teacher = GazeTeacher(self._model("gaze", teachers), into_lens)
+        else:  # only FairFace brings labels of its own
+            names = [name for name in names if name not in MODEL_LABELLED or name == "fairface"]
+
+        def load(name: str, split: Split) -> EyeSet:
+            eyes = self.catalogue.load(name, split)
+            if teacher and split == "train" and name in MODEL_LABELLED:
+                return teacher.label(eyes, use_own_labels=name == "fairface")
+            return eyes
+
+        return kind(load, names, self._at_hand(kind.SCORED)), schedule
+
+    def _plan(self, sets: Collection[str], default: Schedule) -> tuple[list[str], Schedule]:
+        """The sets to train on, and the schedule."""
+        if unknown := set(self.without) - set(sets):
+            raise RtbeneError(f"this trains on {', '.join(sets)}, not {min(unknown)}")
+        wanted = [name for name in sets if name not in self.without]
+        if self.catalogue.data and "renders" in wanted and not self.catalogue.path_of("renders"):
+            raise RtbeneError(
+                "give --renders a file from `rtbene render`, or add --without renders"
+            )
+        if not (names := self._at_hand(wanted)):
+            raise RtbeneError("there is nothing to train on; name a data set")
+        return names, self._checked(default)
+
+    def _at_hand(self, names: Iterable[str]) -> list[str]:
+        return list(filter(self.catalogue.path_of, names))
+
+    def _checked(self, default: Schedule) -> Schedule:
+        schedule = replace(default, **self.schedule)
+        self.run.check(schedule)
+        return schedule
+
+    def _model(self, task: str, path: Path | None) -> EyeModel:
+        return EyeModel(task, str(path or ""), RuntimeSettings(device=self.run.device))
+
+    def _fit(
+        self, recipe: Recipe, schedule: Schedule, task: str, patch: PatchSpec, name: str
+    ) -> Path:
+        network = fit(recipe, schedule, self.run)
+        return export(network, describe(task, patch), self.run.folder / name)
 
 
-def export(network: nn.Module, description: str, stem: Path) -> Path:
-    if isinstance(network, EyeNet):
-        output, content = stem.with_suffix(".tflite"), to_tflite(network, description)
-    else:
-        from rtbene_ros.networks.checkpoints import to_safetensors
-
-        output, content = stem.with_suffix(".safetensors"), to_safetensors(network, description)  # type: ignore[arg-type]
+def export(network: nn.Module, description: str, output: Path) -> Path:
+    """The suffix chooses the format."""
+    write = to_tflite if output.suffix == ".tflite" else to_safetensors
+    content = write(network, description)
     with written_whole(output) as part:
         part.write_bytes(content)
     return output

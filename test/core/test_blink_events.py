@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rtbene_ros.blink.estimator import fuse
 from rtbene_ros.blink.events import EventDetector
+from rtbene_ros.blink.eyes import fuse
 from rtbene_ros.blink.statistics import StatisticsWindow
 from rtbene_ros.results import EventKind
 from rtbene_ros.settings import BlinkSettings

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from rtbene_ros import Camera, Pipeline, RtbeneError
-from rtbene_ros.blink.estimator import fuse
+from rtbene_ros.blink.eyes import fuse
 from rtbene_ros.gaze.lids import LidGate
 from rtbene_ros.gaze.smoothing import FixationFilter
 from rtbene_ros.geometry.directions import degrees_between, from_angles

@@ -14,7 +14,7 @@ from rtbene_ros.geometry.patches import LEFT, RIGHT, EyePatch
 from rtbene_ros.training.datasets.archive import Archive
 from rtbene_ros.training.datasets.tables import MANIFEST, PEOPLE, vector
 from rtbene_ros.training.splits import Split, split_of
-from rtbene_ros.training.tiles import Eye, patch_of_crop
+from rtbene_ros.training.tiles import Eye, apparent_width, patch_of_crop
 
 # As in 0001_2m_-15P_-10V_-10H_L.jpg: person, head yaw, gaze pitch and yaw, the image's side.
 _COLUMBIA_NAME = re.compile(r"(\d+)_2m_(-?\d+)P_(-?\d+)V_(-?\d+)H_([LR])\.\w+")
@@ -43,7 +43,8 @@ class GazeCrop:
     def eye(self, paired: bool) -> Eye:
         patch = self.patch()
         gaze = to_angles(patch.rotation @ self.gaze)
-        return Eye(patch.image, self.person, patch.head_angles, gaze, closed=0.0, paired=paired)
+        head, width = patch.head_angles, float(apparent_width(patch.head_angles[1]))
+        return Eye(patch.image, self.person, head, gaze, closed=0.0, paired=paired, width=width)
 
 
 def columbia_crops(archive: Archive) -> Iterator[GazeCrop]:

@@ -21,6 +21,10 @@ def portrait_camera(image: Image) -> Camera:
     return Camera.from_field_of_view(image.shape[1], image.shape[0], PORTRAIT_FIELD_OF_VIEW)
 
 
+def webcam(image: Image) -> Camera:
+    return Camera.from_field_of_view(*image.shape[1::-1], LandmarkSettings.field_of_view)
+
+
 def with_margin(image: Image) -> Image:
     """A tightly cropped face with room round it, as the face models expect."""
     margin = max(image.shape) // 4

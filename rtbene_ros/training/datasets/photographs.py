@@ -77,7 +77,7 @@ def implanted(photographs: Photographs, looks: int) -> Photographs:
             image, camera = photograph.image, portrait_camera(photograph.image)
             if face := finder.in_portrait(image):
                 for gaze in [look_at_random(face, rng) for _ in range(looks)]:
-                    changed = implant_eyes(image, camera, face, gaze, renderer, rng)
+                    changed, _ = implant_eyes(image, camera, face, gaze, renderer, rng)
                     yield Photograph(changed, photograph.person, 0.0, gaze)
 
     return load

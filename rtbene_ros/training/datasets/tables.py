@@ -40,8 +40,10 @@ HEAD_POSES: Columns = {
 }
 
 
-def read_table(content: bytes, name: str, columns: Columns) -> list[dict[str, Any]]:
-    """The rows of a CSV file with a header. Empty rows, and spaces round a value, do not count."""
+def read_table(
+    content: bytes, name: str, columns: Columns, header: bool = True
+) -> list[dict[str, Any]]:
+    """The rows of a CSV file. Empty rows, and spaces round a value, do not count."""
     try:
         text = content.decode("utf-8-sig")
         delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
@@ -49,16 +51,17 @@ def read_table(content: bytes, name: str, columns: Columns) -> list[dict[str, An
         lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except (UnicodeError, csv.Error) as error:
         raise RtbeneError(f"{name} is not a CSV file in UTF-8; save it as one") from error
-    (_, header), *body = [line for line in lines if any(line[1])] or [(0, [])]
-    header = [cell.lower() for cell in header]
-    if missing := [column for column in columns if header.count(column) != 1]:
+    lines = [line for line in lines if any(line[1])]
+    (_, names), *body = (lines or [(0, [])]) if header else [(0, list(columns)), *lines]
+    names = [cell.lower() for cell in names]
+    if missing := [column for column in columns if names.count(column) != 1]:
         raise RtbeneError(f"the first line of {name} must name one column {missing[0]!r}")
 
     rows = []
     for line, cells in body:
-        if any(cells[len(header) :]):
-            raise RtbeneError(f"line {line} of {name} has more values than its header has names")
-        given, row = dict(zip(header, cells, strict=False)), {}
+        if any(cells[len(names) :]):
+            raise RtbeneError(f"line {line} of {name} has more values than it has columns")
+        given, row = dict(zip(names, cells, strict=False)), {}
         for column, parse in columns.items():
             if not (value := given.get(column)):
                 raise RtbeneError(f"line {line} of {name} has no {column}")

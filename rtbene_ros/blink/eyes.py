@@ -1,0 +1,91 @@
+"""What one frame shows of each face's eyes."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from scipy.special import expit
+
+from rtbene_ros.arrays import Array
+from rtbene_ros.geometry.patches import LEFT, RIGHT, SIDES, EyePatch, aspect_ratio
+from rtbene_ros.results import EYE_OUTLINES, Eyes, Face, both_eyes
+from rtbene_ros.runtime.eye_model import Cutter, EyeModel
+from rtbene_ros.settings import RuntimeSettings
+
+ASPECT_RATIO = "eye-aspect-ratio"  # as the name of a model
+CLOSED_ASPECT_RATIO, _ASPECT_RATIO_SPREAD = 0.2, 0.02
+_MIN_VISIBILITY = 0.3
+_WINK_ODDS = 0.1  # of one closed eye, against none or two, before the eyes are looked at
+_SUREST = 0.005  # the least chance of being wrong
+
+
+class EyeReader:
+    """RT-BENE's networks and the aspect ratio say only whether an eye is closed.
+
+    With them, the shipped network still tells whether it is hidden and how far it is open.
+    """
+
+    def __init__(self, model: str, runtime: RuntimeSettings) -> None:
+        self._by_landmarks = model == ASPECT_RATIO
+        self._model = EyeModel("blink", "" if self._by_landmarks else model, runtime)
+        self._shipped = EyeModel("blink", "", runtime) if model else self._model
+
+    def read(self, faces: Sequence[Face], threshold: float) -> list[Eyes]:
+        if not faces:
+            return []
+        chances, patches = self.chances(partial(both_eyes, faces), np.arange(2 * len(faces)) ^ 1)
+        if self._by_landmarks:
+            ratios = [aspect_ratio(face.landmarks[it]) for face in faces for it in EYE_OUTLINES]
+            chances[:, 0] = expit((CLOSED_ASPECT_RATIO - np.array(ratios)) / _ASPECT_RATIO_SPREAD)
+        closed, hidden, openness = chances.T.tolist()
+        eyes = []
+        for row, face in zip(range(0, len(patches), 2), faces, strict=True):
+            seen = [
+                (1 - hidden[row + side]) * patches[row + side].in_view * face.crop.shows(side)
+                for side in SIDES
+            ]
+            eyes.append(fuse(closed[row : row + 2], openness[row : row + 2], seen, threshold))
+        return eyes
+
+    def chances(self, cut: Cutter, partners: Array) -> tuple[Array, list[EyePatch]]:
+        """A row for each eye: the members' mean chance of closed, that of hidden, and openness."""
+        logits, patches = self._model.read_each(cut, partners)
+        members = list(map(expit, logits))
+        full = [member for member in members if member.shape[1] > 1]
+        full = full or [expit(self._shipped.read(cut, partners)[0])]
+        if len(members) == 1 and members[0] is full[0]:
+            return full[0], patches
+        closed = np.mean([member[:, :1] for member in members], axis=0)
+        return np.hstack([closed, np.mean(full, axis=0)[:, 1:]]), patches
+
+
+def fuse(
+    closed: list[float], openness: list[float], visibility: list[float], threshold: float
+) -> Eyes:
+    """Join the two eyes' values, left first. An eye counts by how well it is seen."""
+    weights = [value if value > _MIN_VISIBILITY else 0.0 for value in visibility]
+    share = weights[LEFT] / sum(weights) if any(weights) else 0.5
+    probability = _both_closed(closed, share)
+    left, right = (closed[side] > threshold if weights[side] else None for side in SIDES)
+    return Eyes(
+        closed=probability > threshold if any(weights) else None,
+        probability=probability,
+        openness=openness[LEFT] * share + openness[RIGHT] * (1 - share),
+        left_closed=left,
+        left=closed[LEFT],
+        left_openness=openness[LEFT],
+        right_closed=right,
+        right=closed[RIGHT],
+        right_openness=openness[RIGHT],
+    )
+
+
+def _both_closed(closed: list[float], left_share: float) -> float:
+    """Bayes's rule over open, closed and either wink. An eye that is less seen says less."""
+    most, least = max(left_share, 1 - left_share), min(left_share, 1 - left_share)
+    chances = (min(max(chance, _SUREST), 1 - _SUREST) for chance in closed)
+    left, right = (
+        (chance / (1 - chance)) ** (share / most)
+        for chance, share in zip(chances, (left_share, 1 - left_share), strict=True)
+    )
+    return left * right / (1 + left * right + _WINK_ODDS * least / most * (left + right))

@@ -1,0 +1,1 @@
+"""The parts of the eye, and the pupil's centre."""

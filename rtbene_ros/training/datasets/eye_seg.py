@@ -1,0 +1,59 @@
+"""Close-ups of eyes with masks, real and from UnityEyes, shrunk to tiles."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from rtbene_ros.arrays import Array, Image
+from rtbene_ros.training.datasets.archive import Archive
+from rtbene_ros.training.datasets.tables import MANIFEST, Columns, one_of
+from rtbene_ros.training.masks import ANYTHING, IRIS, NOWHERE, SCLERA, SKIN, MaskSet, tile_of
+from rtbene_ros.training.splits import Split, split_of
+from rtbene_ros.training.tiles import TILE
+
+_COLUMNS: Columns = {**MANIFEST, "label": one_of("real", "synthetic"), "mask": str}
+_LABELS = np.array([SKIN, SCLERA, IRIS, IRIS, ANYTHING], np.uint8)
+_PUPIL = 3
+_OPENING = 0.025  # metres between the ends of a mask, which stops short of the corners
+_BRIGHTNESS = 110  # many are so dark that shrinking would leave few grey levels
+
+
+def load(data: Path, split: Split, kind: str) -> MaskSet:
+    return MaskSet.of(_eyes(Archive.named(data, "blink/eye_seg"), split, kind))
+
+
+def _eyes(archive: Archive, split: Split, kind: str) -> Iterator[tuple[Image, Image, Array, str]]:
+    for row in archive.table("manifest.csv", _COLUMNS):
+        if row["label"] == kind and split_of("eye_seg", row["group"], row["split"]) == split:
+            image, mask = archive.image(row["file"]), archive.image(row["mask"])[..., 0]
+            opening = (mask > 0) & (mask <= _PUPIL)
+            if not opening.any():
+                continue
+            to_image = _framing(opening)
+            brightest = np.percentile(image[opening], 99) + 1
+            gain = max(min(_BRIGHTNESS / (image.mean() + 1), 255 / brightest), 1)
+            labels = _LABELS.take(mask, mode="clip")
+            tile, allowed = tile_of(cv2.convertScaleAbs(image, alpha=gain), labels, to_image)
+            pupil = NOWHERE
+            if (mask == _PUPIL).any():  # the circle round it keeps its centre under a lid
+                centre = cv2.minEnclosingCircle(_outline(mask == _PUPIL))[0]
+                pupil = cv2.invertAffineTransform(to_image) @ (*centre, 1)
+            yield tile, allowed, pupil, row["group"]
+
+
+def _outline(mask: Array) -> Array:
+    return cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8))).reshape(-1, 2)
+
+
+def _framing(opening: Array) -> Array:
+    """The opening's two furthest points level it and set its scale."""
+    points = _outline(opening)
+    distances = cdist(points, points)
+    ends = points[list(np.unravel_index(distances.argmax(), distances.shape))]
+    first, second = sorted(ends.tolist())
+    x, y = np.subtract(second, first) / (_OPENING * TILE.scale)
+    turn = np.array([[x, -y], [y, x]])
+    return np.column_stack([turn, ends.mean(axis=0) - turn @ TILE.centre])
