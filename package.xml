@@ -28,10 +28,12 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <!-- LiteRT, PyAV and rosbags come from scripts/install_dependencies. -->
+  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-tk</exec_depend>
   <exec_depend>python3-venv</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 

@@ -2,8 +2,9 @@
 # All can be changed while running, but for those marked as read at start.
 /**:
   ros__parameters:
-    # --- the four estimating nodes ---
-    # Where the networks run. auto takes a GPU if torch finds one. (auto, cpu, cuda; read at start)
+    # --- the nodes that run networks ---
+    # Where the networks run. auto takes a GPU for the batches on which it is faster. (auto, cpu,
+    # cuda; read at start)
     device: "auto"
     # What runs the networks. auto is LiteRT on a CPU and torch on a GPU. (auto, torch; read at
     # start)
@@ -19,6 +20,9 @@
     optical_frame: ""
 
     # --- face_detector ---
+    # What finds new faces. eye-localiser finds one person, near the camera, by the eyes alone.
+    # (blazeface, s3fd, eye-localiser; read at start)
+    detector: "blazeface"
     # Searches for new faces per second of image time. (0.1 to 120)
     detection_rate: 4.0
     # Least detector score of a proposal. (0.05 to 1)
@@ -28,6 +32,9 @@
     min_face_width: 50
 
     # --- landmark_extractor ---
+    # What follows a face. eye-localiser measures only the eyes and the head's direction.
+    # (face-mesh, fan, eye-localiser; read at start)
+    landmarks: "face-mesh"
     # Diagonal field of view assumed for an uncalibrated camera, in degrees. (5 to 160)
     field_of_view: 70.0
     # Distance between the pupils, in metres. Sets the scale. (0.04 to 0.08)
@@ -36,9 +43,13 @@
     memory: 3.0
     # Most faces followed at once. (1 to 256)
     max_subjects: 32
+    # Faces whose landmarks are measured on one frame. More take turns, and are followed between.
+    # (1 to 256)
+    max_fits: 8
 
     # --- blink_estimator ---
-    # File from `rtbene train blink`. Empty: the shipped network. (read at start)
+    # File from `rtbene train blink` or `rt-bene`, a folder of them as an ensemble, or
+    # eye-aspect-ratio. Empty: the shipped network. (read at start)
     blink_model: ""
     # Probability above which an eye counts as closed. (0.01 to 0.99)
     closed_threshold: 0.5
@@ -63,6 +74,32 @@
     target_radius: 0.1
     # TF frames that people may look at, separated by commas.
     targets: ""
+
+    # --- screen_estimator ---
+    # Size of the screen's picture, in metres. (0.01 to 20)
+    screen_width: 0.344
+    screen_height: 0.194
+    # Its size in pixels. (1 to 32768)
+    screen_columns: 1920
+    screen_rows: 1080
+    # Metres from the picture's top edge up to the lens. (-20 to 20)
+    camera_above: 0.01
+    # Metres from its middle to the lens, to the viewer's right. (-20 to 20)
+    camera_right: 0.0
+    # A TF frame at the picture's top left: x right, y down, z into the screen. Empty: the camera
+    # sits on the screen, as camera_above and camera_right say.
+    screen_frame: ""
+    # How the point on the screen is found: by the gaze ray, or by GazeEstimator's network.
+    # (ray, gaze-estimator; read at start)
+    screen_method: "ray"
+    # File from `rtbene train screen`. Empty: the shipped network. (read at start)
+    screen_model: ""
+
+    # --- eye_segmenter ---
+    # Also find the parts of the eyes, and the pupils. (read at start)
+    eye_regions: false
+    # File from `rtbene train regions` or `mask-rcnn`. Empty: the shipped network. (read at start)
+    region_model: ""
 
     # --- hri_publisher ---
     # Where the REP-155 topics go. /humans keeps them out of a namespace. (read at start)

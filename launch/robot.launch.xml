@@ -35,6 +35,12 @@
       <node pkg="rtbene_ros" exec="attention_estimator" output="screen" respawn="true" respawn_delay="2.0">
         <param from="$(var config)"/>
       </node>
+      <node pkg="rtbene_ros" exec="screen_estimator" output="screen" respawn="true" respawn_delay="2.0">
+        <param from="$(var config)"/>
+      </node>
+      <node pkg="rtbene_ros" exec="eye_segmenter" output="screen" respawn="true" respawn_delay="2.0">
+        <param from="$(var config)"/>
+      </node>
       <node pkg="rtbene_ros" exec="hri_publisher" output="screen" respawn="true" respawn_delay="2.0">
         <param from="$(var config)"/>
       </node>

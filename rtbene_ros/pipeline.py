@@ -3,6 +3,7 @@
 import time as clock
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,10 @@ from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.media.encodings import check_size, depth_in_metres
 from rtbene_ros.media.reading import Frame
 from rtbene_ros.media.sources import open_source
+from rtbene_ros.regions.estimator import RegionEstimator
 from rtbene_ros.results import Result, Subject
+from rtbene_ros.screen.estimator import ScreenEstimator
+from rtbene_ros.screen.plane import Pose, Screen
 from rtbene_ros.settings import (
     PIPELINE_SETTINGS,
     AttentionSettings,
@@ -31,7 +35,9 @@ from rtbene_ros.settings import (
     DetectorSettings,
     GazeSettings,
     LandmarkSettings,
+    RegionSettings,
     RuntimeSettings,
+    ScreenSettings,
 )
 
 
@@ -54,6 +60,14 @@ class Pipeline:
         self._detector = FaceDetector(DetectorSettings.among(settings), runtime)
         self._landmarks = LandmarkExtractor(LandmarkSettings.among(settings), runtime)
         self._attention = AttentionEstimator(AttentionSettings.among(settings))
+        self._screen = ScreenEstimator(ScreenSettings.among(settings), runtime)
+        regions = RegionSettings.among(settings)
+        self._regions = RegionEstimator(regions, runtime) if regions.eye_regions else None
+
+    @property
+    def screen(self) -> Screen:
+        """As the settings place it."""
+        return self._screen.screen
 
     def reset(self) -> None:
         """Forget everybody, before an unrelated video or picture. Going back in time does too."""
@@ -71,20 +85,23 @@ class Pipeline:
         depth: Image | None = None,
         camera_rotation: ArrayLike | None = None,
         targets: Mapping[str, ArrayLike] | None = None,
+        screen_pose: tuple[ArrayLike, ArrayLike] | None = None,
     ) -> Result:
         """Take an 8-bit BGR, BGRA or grey image and its time in seconds (default: now).
 
         `depth` is aligned with it, in metres or as 16-bit millimetres. `camera_rotation` is the
         3 x 3 matrix from a moving camera's optical frame to a frame that stands still. `targets`
-        names places in the optical frame that people may look at.
+        names places in the optical frame that people may look at. `screen_pose` is the rotation
+        and the place there of the screen's frame, for a screen that the settings cannot describe.
         """
         return self._process(
             _as_bgr(image),
             float(_numbers("time", clock.monotonic() if time is None else time, ())),
             self.camera,
             None if depth is None else depth_in_metres(depth),
-            None if camera_rotation is None else _rotation(camera_rotation),
+            None if camera_rotation is None else _rotation("camera_rotation", camera_rotation),
             {name: _numbers(name, place, (3,)) for name, place in (targets or {}).items()},
+            screen_pose and _pose(*screen_pose),
         )
 
     def _process(
@@ -95,17 +112,22 @@ class Pipeline:
         depth: Image | None = None,
         rotation: Array | None = None,
         targets: Mapping[str, Array] | None = None,
+        screen_pose: Pose | None = None,
     ) -> Result:
         proposals = self._detector.process(image, time)
         self._landmarks.eye_distances = self._gaze.profiles.eye_distances
         faces = self._landmarks.process(image, time, proposals, camera, depth)
         readings, events = self._blink.process(faces, time)
-        gazes = self._gaze.process(faces, [reading.eyes for reading in readings], time, rotation)
+        eyes = [reading.eyes for reading in readings]
+        gazes = self._gaze.process(faces, eyes, time, rotation)
         people = [
             (face.id, face.head.position, gaze) for face, gaze in zip(faces, gazes, strict=True)
         ]
         attention = self._attention.process(people, time, targets or {})
-        return Result(time, list(map(Subject.of, faces, readings, gazes, attention)), events)
+        points = self._screen.process(gazes, faces, screen_pose)
+        regions = self._regions.process(faces, eyes) if self._regions else repeat(None)
+        subjects = map(Subject.of, faces, readings, gazes, attention, points, regions)
+        return Result(time, list(subjects), events)
 
     def calibrate(
         self,
@@ -164,10 +186,14 @@ def _numbers(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Array:
         raise RtbeneError(f"{name} must be finite and of shape {shape}, not {values!r}") from error
 
 
-def _rotation(values: ArrayLike) -> Array:
-    matrix = _numbers("camera_rotation", values, (3, 3))
+def _pose(rotation: ArrayLike, place: ArrayLike) -> Pose:
+    return _rotation("the screen's rotation", rotation), _numbers("the screen's place", place, (3,))
+
+
+def _rotation(name: str, values: ArrayLike) -> Array:
+    matrix = _numbers(name, values, (3, 3))
     if np.abs(matrix @ matrix.T - np.eye(3)).max() > 1e-3:
-        raise RtbeneError("camera_rotation is not a rotation matrix")
+        raise RtbeneError(f"{name} is not a rotation matrix")
     return matrix
 
 

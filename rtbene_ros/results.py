@@ -7,11 +7,14 @@ and left and right are the subject's own.
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, IntEnum
+from functools import cached_property
 from typing import Any
+
+import cv2
 
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.geometry.head import HeadPose
-from rtbene_ros.geometry.patches import SIDES, EyeCrop, EyePatch, PatchSpec, cut_patch
+from rtbene_ros.geometry.patches import SIDES, Aim, EyeCrop, EyePatch, PatchSpec, cut_patch
 
 FULLY_OPEN = 0.01  # metres between the lids at an openness of 1
 EYE_OUTLINES = slice(42, 48), slice(36, 42)  # of the landmarks: the left eye's, and the right's
@@ -36,9 +39,15 @@ class Face:
     head: HeadPose
     crop: EyeCrop
 
+    @cached_property
+    def aims(self) -> list[Aim]:
+        return [Aim.at(eye, self.head, side) for side, eye in enumerate(self.crop.eyes.tolist())]
+
     def patches(self, spec: PatchSpec, sides: Iterable[int] = SIDES) -> list[EyePatch]:
-        outlines = [None if spec.warped else self.landmarks[rows] for rows in EYE_OUTLINES]
-        return [cut_patch(self.crop, self.head, side, spec, outlines[side]) for side in sides]
+        crop, aims, points = self.crop, self.aims, self.landmarks
+        return [
+            cut_patch(crop, aims[side], side, spec, points[EYE_OUTLINES[side]]) for side in sides
+        ]
 
 
 def both_eyes(faces: Iterable[Face], spec: PatchSpec) -> list[EyePatch]:
@@ -118,6 +127,12 @@ class EyeRegion:
     closed: bool  # whether the eyelid dominates
     pupil: Array | None  # its centre in the image's pixels; None if no iris shows
     opening: float  # millimetres between the lids, as the camera sees them
+
+    def outlines(self, part: EyePart) -> list[Array]:
+        """Polygons in the image's pixels, through the middles of that part's outermost pixels."""
+        shape = (self.mask == part).astype("uint8")
+        found = cv2.findContours(shape, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        return [cv2.perspectiveTransform(it.astype(float), self.to_image)[:, 0] for it in found]
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class Settings:
 class RuntimeSettings(Settings):
     device: str = setting(
         "auto",
-        "Where the networks run. auto takes a GPU if torch finds one.",
+        "Where the networks run. auto takes a GPU for the batches on which it is faster.",
         one_of=("auto", "cpu", "cuda"),
         live=False,
     )
@@ -77,6 +77,12 @@ class RuntimeSettings(Settings):
 
 @dataclass(frozen=True)
 class DetectorSettings(Settings):
+    detector: str = setting(
+        "blazeface",
+        "What finds new faces. eye-localiser finds one person, near the camera, by the eyes alone.",
+        one_of=("blazeface", "s3fd", "eye-localiser"),
+        live=False,
+    )
     detection_rate: float = setting(
         4.0, "Searches for new faces per second of image time.", within=(0.1, 120.0)
     )
@@ -90,6 +96,12 @@ class DetectorSettings(Settings):
 
 @dataclass(frozen=True)
 class LandmarkSettings(Settings):
+    landmarks: str = setting(
+        "face-mesh",
+        "What follows a face. eye-localiser measures only the eyes and the head's direction.",
+        one_of=("face-mesh", "fan", "eye-localiser"),
+        live=False,
+    )
     field_of_view: float = setting(
         70.0,
         "Diagonal field of view assumed for an uncalibrated camera, in degrees.",
@@ -102,6 +114,11 @@ class LandmarkSettings(Settings):
         3.0, "Seconds for which a hidden face can get its id back.", within=(0.0, 30.0)
     )
     max_subjects: int = setting(32, "Most faces followed at once.", within=(1, 256))
+    max_fits: int = setting(
+        8,
+        "Faces whose landmarks are measured on one frame. More take turns, and are followed between.",
+        within=(1, 256),
+    )
 
 
 @dataclass(frozen=True)
@@ -213,6 +230,15 @@ class TargetSettings(Settings):
 
 
 @dataclass(frozen=True)
+class ScreenFrameSettings(Settings):
+    screen_frame: str = setting(
+        "",
+        "A TF frame at the picture's top left: x right, y down, z into the screen. Empty: the "
+        "camera sits on the screen, as camera_above and camera_right say.",
+    )
+
+
+@dataclass(frozen=True)
 class HriSettings(Settings):
     hri_namespace: str = setting(
         "humans", "Where the REP-155 topics go. /humans keeps them out of a namespace.", live=False
@@ -253,6 +279,7 @@ NODE_SETTINGS = (
     InputSettings,
     MountSettings,
     TargetSettings,
+    ScreenFrameSettings,
     HriSettings,
     CameraSettings,
     VisualiserSettings,

@@ -41,8 +41,8 @@ class EyeReader:
         eyes = []
         for row, face in zip(range(0, len(patches), 2), faces, strict=True):
             seen = [
-                (1 - hidden[row + side]) * patches[row + side].in_view * face.crop.shows(side)
-                for side in SIDES
+                (1 - hidden[row + side]) * patches[row + side].in_view * shown
+                for side, shown in enumerate(face.crop.shown())
             ]
             eyes.append(fuse(closed[row : row + 2], openness[row : row + 2], seen, threshold))
         return eyes

@@ -19,9 +19,11 @@ from rtbene_ros.cli.options import (
 )
 from rtbene_ros.errors import RtbeneError, require_extra
 from rtbene_ros.gaze.estimator import GazeEstimator
+from rtbene_ros.media.summaries import as_text
 from rtbene_ros.pipeline import Pipeline
+from rtbene_ros.regions.estimator import RegionEstimator
 from rtbene_ros.runtime.files import written_whole
-from rtbene_ros.settings import PIPELINE_SETTINGS, GazeSettings, RuntimeSettings
+from rtbene_ros.settings import PIPELINE_SETTINGS, GazeSettings, RegionSettings, RuntimeSettings
 
 if TYPE_CHECKING:
     from rtbene_ros.evaluation.scores import GazeScore
@@ -56,17 +58,32 @@ def add_commands(commands: Commands) -> None:
         "--plot", type=Path, metavar="FILE.png", help="predicted against true angles"
     )
 
+    parser = _add_on_data(networks, "regions", regions, peers=False)
+    parser.add_argument(
+        "--sheet", type=Path, metavar="FILE.jpg", help="examples from the demo clip"
+    )
+    parser = _add_on_data(networks, "screen", screen, peers=False)
+    parser.add_argument("--recordings", type=Path, metavar="DIR", help="in GazeCapture's layout")
+
+    parser = add_command(networks, "partial-faces", partial_faces)
+    parser.add_argument("clips", type=Path, nargs="+", metavar="CLIP", help="of whole faces")
+    parser.add_argument("--peers", type=Path, metavar="DIR", help=PEERS_HELP)
+    add_settings(parser, PIPELINE_SETTINGS)
+
     parser = add_command(networks, "tracking", tracking)
     parser.add_argument("clips", type=Path, nargs="+", metavar="CLIP", help="one for each person")
     add_settings(parser, PIPELINE_SETTINGS)
 
 
-def _add_on_data(commands: Commands, name: str, command: Command) -> argparse.ArgumentParser:
+def _add_on_data(
+    commands: Commands, name: str, command: Command, peers: bool = True
+) -> argparse.ArgumentParser:
     parser = add_command(commands, name, command)
     parser.add_argument(
         "path", type=Path, metavar="DATA", help="holds blink/, gaze/ and eye_model/"
     )
-    parser.add_argument("--peers", type=Path, metavar="DIR", help=PEERS_HELP)
+    if peers:
+        parser.add_argument("--peers", type=Path, metavar="DIR", help=PEERS_HELP)
     add_settings(parser, PIPELINE_SETTINGS)
     return parser
 
@@ -108,6 +125,43 @@ def blinks_on_everything(arguments: argparse.Namespace) -> int:
     )
 
 
+def regions(arguments: argparse.Namespace) -> int:
+    """Score a segmentation network's blinks, pupils and masks."""
+    require_extra("train", "moderngl")
+    from rtbene_ros.evaluation import regions
+
+    settings = arguments.settings
+    estimator = RegionEstimator(RegionSettings.among(settings), RuntimeSettings.among(settings))
+    if arguments.sheet:
+        regions.write_sheet(Pipeline(**settings | {"eye_regions": True}), arguments.sheet)
+    parts = regions.on_blinks, regions.on_pupils, regions.on_masks
+    return _print(*(part(arguments.path, estimator) for part in parts))
+
+
+def screen(arguments: argparse.Namespace) -> int:
+    """Score both ways to a point on a screen, and the calibration."""
+    from rtbene_ros.evaluation import screen
+
+    methods = {
+        name: Pipeline(**arguments.settings | {"screen_method": name})
+        for name in ("ray", "gaze-estimator")
+    }
+    return _print(
+        screen.on_columbia(arguments.path, _estimator(arguments)),
+        screen.on_portraits(arguments.path, methods),
+        screen.on_recordings(arguments.recordings, methods) if arguments.recordings else (),
+    )
+
+
+def partial_faces(arguments: argparse.Namespace) -> int:
+    """Cut clips off below the nose, and compare with the default pipeline on the whole frames."""
+    from rtbene_ros.evaluation.partial_faces import score_partial_faces
+
+    pipelines = Pipeline(**arguments.settings), Pipeline()
+    scores = score_partial_faces(arguments.clips, *pipelines, arguments.peers)
+    return _print(f"{name}: {score}" for name, score in scores.items())
+
+
 def tracking(arguments: argparse.Namespace) -> int:
     """Count id switches in scenes composed from each clip and the next."""
     from rtbene_ros.evaluation.scenes import SCENES, TrackingScore, cut_out_head, play
@@ -138,8 +192,7 @@ def gaze_on_crops(arguments: argparse.Namespace) -> int:
     if arguments.predictions:
         with written_whole(arguments.predictions) as part, part.open("w", newline="") as file:
             rows = zip(crops, score.predicted.round(6), strict=True)
-            # A spreadsheet would take a name that starts like a formula for one.
-            table = (["./" * (crop.file[0] in "=+-@") + crop.file, *xyz] for crop, xyz in rows)
+            table = ([as_text(crop.file), *xyz] for crop, xyz in rows)
             csv.writer(file).writerows([("file", "x", "y", "z"), *table])
     held_out = np.array([split_of(name, crop.person) == "val" for crop in crops])
     print(score[held_out] if held_out.any() else "no score: these people are all trained on")
@@ -160,7 +213,7 @@ def gaze_on_published_set(arguments: argparse.Namespace) -> int:
 
 def gaze_on_everything(arguments: argparse.Namespace) -> int:
     """Every gaze and head pose figure of the docs."""
-    require_extra("train", "moderngl", *["matplotlib"] * bool(arguments.plot))
+    require_extra("train", "moderngl")
     from rtbene_ros.evaluation import gaze_crops, gaze_faces, gaze_video
     from rtbene_ros.evaluation.peers import IntelGaze, MediaPipe
 

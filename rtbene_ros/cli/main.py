@@ -4,7 +4,7 @@ import argparse
 import signal
 import sys
 
-from rtbene_ros.cli import analyze, doctor, evaluate, experiment, fetch, run, train
+from rtbene_ros.cli import analyze, calibrate, doctor, evaluate, experiment, fetch, run, train
 from rtbene_ros.errors import exit_status
 
 
@@ -13,7 +13,7 @@ def main(argv: list[str] | None = None) -> int:
         prog="rtbene", description="Blinks and gaze of everybody in front of a camera."
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (run, analyze, doctor, fetch, train, evaluate, experiment):
+    for module in (run, analyze, calibrate, doctor, fetch, train, evaluate, experiment):
         module.add_commands(commands)
 
     words = sys.argv[1:] if argv is None else argv

@@ -29,9 +29,14 @@ def add_settings(parser: argparse.ArgumentParser, groups: Iterable[type[Settings
     options = parser.add_argument_group("settings")
     parser.set_defaults(settings={})
     for item in (item for group in groups for item in fields(group)):
-        if item.name != "source":  # a positional argument
+        name = "--" + item.name.replace("_", "-")
+        if item.default is False:
             options.add_argument(
-                "--" + item.name.replace("_", "-"),
+                name, action=_Setting, nargs=0, const=True, help=item.metadata["doc"]
+            )
+        elif item.name != "source":  # a positional argument
+            options.add_argument(
+                name,
                 action=_Setting,
                 type=type(item.default),
                 choices=item.metadata["one_of"],
@@ -44,7 +49,7 @@ class _Setting(argparse.Action):
     def __call__(
         self, _parser: Any, space: argparse.Namespace, value: Any, _name: Any = None
     ) -> None:
-        space.settings = {**space.settings, self.dest: value}
+        space.settings = {**space.settings, self.dest: self.const or value}
 
 
 def positive(text: str) -> int:

@@ -47,6 +47,8 @@ def run(arguments: argparse.Namespace) -> int:
     if unknown := set(arguments.nodes or ()) - set(names):
         raise RtbeneError(f"no node {min(unknown)!r}; there are {', '.join(names)}")
     names = [name for name in names if name in (arguments.nodes or names)]
+    if "eye_segmenter" in (arguments.nodes or ()):
+        settings["eye_regions"] = True
     if "gaze_estimator" in names and not arguments.quiet:
         names.append("monitor")
     graph.spin(names, arguments.ros_args, settings)

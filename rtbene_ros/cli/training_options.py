@@ -64,7 +64,7 @@ def add_run_options(parser: argparse.ArgumentParser, name: str, resume: bool = T
 
 def run_of(arguments: argparse.Namespace) -> "Run":
     """Call this before importing anything that needs torch."""
-    require_extra("train", "torch", "lightning", "timm", "moderngl", "matplotlib")
+    require_extra("train", "torch", "lightning", "timm", "moderngl")
     from rtbene_ros.training.loop import Run
 
     cv2.setNumThreads(1)  # patches are too small to share out

@@ -75,7 +75,7 @@ def compare_on_crops(
             yield title, scores
             if crops is clean:
                 for points in (1, 5):
-                    yield f"{name}, calibrated on {points}", _calibrated(ours, clean, points)
+                    yield f"{name}, calibrated on {points}", calibrated(ours, clean, points)
 
 
 def _shrunk(crop: GazeCrop) -> GazeCrop:
@@ -98,7 +98,7 @@ def _ask(intel: IntelGaze, crop: GazeCrop, other: GazeCrop) -> Array:
     return intel.of_eyes(image_left, image_right, np.array([-yaw, -pitch, 0]))
 
 
-def _calibrated(score: GazeScore, crops: list[GazeCrop], points: int) -> dict[str, GazeScore]:
+def calibrated(score: GazeScore, crops: list[GazeCrop], points: int) -> dict[str, GazeScore]:
     """Each person looks at the middle of their targets and, for five points, at its corners.
 
     A look is the frames nearest to its point, which are then not scored. A person whose

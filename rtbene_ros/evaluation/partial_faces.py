@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from rtbene_ros.arrays import Array, Image
+from rtbene_ros.errors import RtbeneError
 from rtbene_ros.evaluation.peers import MediaPipe
 from rtbene_ros.evaluation.predictions import sitter_of
 from rtbene_ros.faces.mesh import EYE_CORNERS
@@ -73,5 +74,7 @@ def score_partial_faces(
 def _cut_below_the_nose(video: Path, reference: Pipeline) -> Iterator[tuple[Frame, Image, Subject]]:
     results = ((frame, sitter_of(result)) for frame, result in reference.process_file(video))
     seen = [(frame, sitter) for frame, sitter in results if sitter]
+    if not seen:
+        raise RtbeneError(f"{video} shows no face")
     rows = round(np.median([sitter.landmarks[_NOSE_TIP, 1] for _, sitter in seen]))
     return ((frame, frame.image[:rows], sitter) for frame, sitter in seen)

@@ -21,6 +21,17 @@ def count(flags: Sequence[bool] | Array) -> str:
     return f"{true} of {len(flags)} ({true / total:.1%}; {low:.1%} to {high:.1%})"
 
 
+def mean_over_people(errors: Array, people: list[str], unit: str) -> str:
+    """The mean, with its 95% interval over people."""
+    names = np.array(people)
+    means = np.array([errors[names == name].mean() for name in set(people)])
+    text = f"{errors.mean():.2f} {unit}, {len(errors)} samples of {len(means)} people"
+    if len(means) > 1:
+        margin = t.ppf(0.975, len(means) - 1) * means.std(ddof=1) / math.sqrt(len(means))
+        text += f" (95%: +-{margin:.2f})"
+    return text
+
+
 @dataclass(frozen=True)
 class BlinkScore:
     blinks: int
@@ -81,12 +92,8 @@ class GazeScore:
 
     def __str__(self) -> str:
         """Mean error, with its interval over people, and how well each angle is followed."""
-        errors, names = self.errors, np.array(self.people)
-        means = np.array([errors[names == name].mean() for name in set(self.people)])
-        text = f"{errors.mean():.2f} degrees, {len(errors)} samples of {len(means)} people"
-        if len(means) > 1:
-            margin = t.ppf(0.975, len(means) - 1) * means.std(ddof=1) / math.sqrt(len(means))
-            text += f" (95%: +-{margin:.2f})"
+        errors = self.errors
+        text = mean_over_people(errors, self.people, "degrees")
         angles = to_angles(self.predicted).T, to_angles(self.true).T
         for axis, guess, truth in zip(("pitch", "yaw"), *angles, strict=True):
             text += f"; {axis} bias {np.degrees(guess - truth).mean():+.1f}"

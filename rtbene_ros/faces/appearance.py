@@ -3,13 +3,17 @@
 It tells apart the few people in front of one camera for a few seconds. It is not face recognition.
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
 import cv2
 import numpy as np
 
 from rtbene_ros.arrays import Array, Image
 
+SHRINK = 4  # a face's view is averaged down by this before it is sampled
 CERTAIN = 0.12  # a difference that two people never come under
-_SHRINK = 4  # the face is averaged down by this before it is sampled
 _HAIRLINE = np.array([127, 162, 21, 54, 103, 67, 109, 10, 338, 297, 332, 284, 251, 389, 356])
 _HAIR_RINGS = np.array([1.05, 1.12, 1.2, 1.3])[:, None, None]  # multiples of the face's outline
 _BLACK_LEVEL = 0.15  # of the mean brightness; keeps noise in the shadows from counting
@@ -18,31 +22,47 @@ _COMPARED = 0.6  # share of points that must agree; the rest may be behind somet
 _TO_FEATURES = np.c_[np.full(3, 1 / 3), (np.eye(3) - 1 / 3) / 2].astype(np.float32).T
 
 
-def describe_face(square: Image, points: Array) -> Array:
-    """4 x N features of a face, from its aligned picture and the mesh's points in it."""
-    small = cv2.resize(square, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)  # twice is faster
+@dataclass(frozen=True, eq=False)
+class Appearance:
+    features: Array  # 4 x N
+    contrast: float  # their summed mean deviation
+
+
+@cache
+def _to_hair(count: int) -> Array:
+    """The matrix from a mesh's points to rings of places in the hair."""
+    points = np.eye(count, dtype=np.float32)
     middle = points.mean(axis=0)
-    hair = (middle + (points[_HAIRLINE] - middle) * _HAIR_RINGS).reshape(-1, 2)
-    places = ((np.concatenate([points[::3], hair]) + 0.5) / _SHRINK - 0.5).astype(np.float32)
-    across, down = places.T[:, None]
-    sampled = cv2.remap(small, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    colours = sampled[0].T.astype(np.float32)
-    return _TO_FEATURES @ np.log(colours + (_BLACK_LEVEL * colours.mean() + 1))
+    hair = (middle + (points[_HAIRLINE] - middle) * _HAIR_RINGS).reshape(-1, count)
+    return hair.T.astype(np.float32)
 
 
-def differences(known: Array, face: Array) -> Array:
+def describe_face(thumbnail: Image, points: Array) -> Appearance:
+    """From a face's small picture and rows of x and y in the full one."""
+    points = points.astype(np.float32)
+    places = np.concatenate([points[:, ::3], points @ _to_hair(points.shape[1])], axis=1)
+    places = places / SHRINK + (0.5 / SHRINK - 0.5)
+    sampled = cv2.remap(
+        thumbnail, places[:1], places[1:], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+    )
+    black = _BLACK_LEVEL * sum(cv2.mean(sampled)) / 3 + 1
+    features = _TO_FEATURES @ np.log(np.add(sampled[0].T, black, dtype=np.float32))
+    count = features.shape[1]
+    deviations = features - np.add.reduce(features, axis=1, keepdims=True) / count
+    return Appearance(features, cv2.norm(deviations, cv2.NORM_L1) / count)
+
+
+def differences(known: Sequence[Appearance], face: Appearance) -> list[float]:
     """How unlike a face is to each of several, whatever the picture's contrast.
 
     About 0.1 for one person a second apart, and seldom under 0.2 for two people.
     """
-    count = face.shape[1]
-    gaps = known - face
+    count = face.features.shape[1]
+    compared = int(count * _COMPARED)
+    gaps = np.array([other.features for other in known]) - face.features
     gaps -= np.sort(gaps)[..., count // 2, None]  # a change of exposure or white balance
-    agreeing = np.sort(np.abs(gaps).sum(axis=1))[:, : int(count * _COMPARED)]
-    return agreeing.mean(axis=1) / (np.minimum(_contrast(known), _contrast(face)) + 0.02)
-
-
-def _contrast(features: Array) -> Array:
-    deviations = np.abs(features - features.mean(axis=-1, keepdims=True))
-    return deviations.sum(axis=(-1, -2)) / features.shape[-1]
+    sizes = np.add.reduce(np.abs(gaps, out=gaps), axis=1)
+    sizes.sort()
+    totals = np.add.reduce(sizes[:, :compared], axis=1).tolist()
+    pairs = zip(totals, known, strict=True)
+    return [total / compared / (min(it.contrast, face.contrast) + 0.02) for total, it in pairs]

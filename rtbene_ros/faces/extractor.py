@@ -9,8 +9,10 @@ from functools import partial
 import numpy as np
 
 from rtbene_ros.arrays import Image
+from rtbene_ros.faces.carrying import Anchor
 from rtbene_ros.faces.depth import SizeFromDepth
-from rtbene_ros.faces.mesh import WHOLE_FACE, FaceMesh, Mesh, Region
+from rtbene_ros.faces.fitting import MeshFitter
+from rtbene_ros.faces.mesh import WHOLE_FACE, Mesh, Region
 from rtbene_ros.faces.track import Track
 from rtbene_ros.faces.tracker import Tracker
 from rtbene_ros.geometry.boxes import overlap
@@ -25,6 +27,7 @@ _log = logging.getLogger(__name__)
 _SAME_FACE = 0.5  # overlap above which two boxes are one face
 _SURE = 8.0  # presence logit of a face that needs no second opinion from the detector
 _WIDER = 1.6  # a face that jumped out of its region is looked for in one this much larger
+_CARRY_TIME = 0.25  # seconds for which a face in a crowd can go without a fit
 _RETRY_TIME = 0.5  # seconds for which a lost face is looked for; then it is left to the detector
 
 
@@ -33,7 +36,7 @@ class LandmarkExtractor:
         self.settings = settings
         self.eye_distances: Mapping[str, float] = {}  # as in `Profiles`
         self.left_out = 0  # faces beyond `max_subjects` at the last search
-        self._mesh = FaceMesh(runtime)
+        self._mesh = MeshFitter(runtime, settings.landmarks)
         self._said: set[str] = set()
         self.reset()
 
@@ -57,24 +60,56 @@ class LandmarkExtractor:
         camera = self._camera_for(image, camera)
 
         tracks = self._tracker.tracks
-        found = [self._follow(image, camera, track, time) for track in tracks]
+        found = self._follow(image, camera, tracks, time)
         guesses = (track.second_guess(time) for track in tracks if track.id and track.visible)
         found += [self._mesh.settle(image, camera, guess) for guess in guesses if guess]
         meshes = [mesh for mesh in found if mesh][: self.settings.max_subjects]
         if proposals:
             meshes += self._newcomers(image, camera, proposals, meshes)
         seen = self._tracker.update(meshes, [proposal.box for proposal in proposals], time)
+        if len(seen) > self.settings.max_fits:
+            self._anchor(image, time)
         if depth is not None:
             known = (track.id for track in self._tracker.tracks if track.id)
             self._sizes = {name: self._sizes.get(name) or SizeFromDepth() for name in known}
         return [self._measure(name, mesh, image, camera, depth) for name, mesh in seen.items()]
 
-    def _follow(self, image: Image, camera: Camera, track: Track, time: float) -> Mesh | None:
-        settle, region = partial(self._mesh.settle, image, camera), track.predict(time)
-        if track.visible:
-            return settle(region) or settle(replace(track.mesh.region, size=region.size * _WIDER))
-        mesh = settle(region) if time - track.seen_at < _RETRY_TIME else None
-        return mesh if mesh and mesh.presence > _SURE else None
+    def _follow(
+        self, image: Image, camera: Camera, tracks: list[Track], time: float
+    ) -> list[Mesh | None]:
+        wanted = [it for it in tracks if it.visible or time - it.seen_at < _RETRY_TIME]
+        meshes = self._carry(image, camera, wanted, time)
+        fitted = [track for track in wanted if not meshes.get(track)]
+        fits = self._mesh.settle_all(image, camera, [track.predict(time) for track in fitted])
+        for track, mesh in zip(fitted, fits, strict=True):
+            if not track.visible:
+                mesh = mesh if mesh and mesh.presence > _SURE else None
+            elif not mesh:
+                wider = replace(track.mesh.region, size=track.mesh.region.size * _WIDER)
+                mesh = self._mesh.settle(image, camera, wider)
+            meshes[track] = mesh
+        return [meshes[track] for track in wanted]
+
+    def _carry(
+        self, image: Image, camera: Camera, tracks: list[Track], time: float
+    ) -> dict[Track, Mesh | None]:
+        """Of the faces beyond `max_fits`: those that were fitted last."""
+        if (spare := len(tracks) - self.settings.max_fits) <= 0:
+            return {}
+        anchors = [
+            (track.anchor, track)
+            for track in tracks
+            if track.visible and track.anchor and time - track.anchor.time < _CARRY_TIME
+        ]
+        latest = sorted(anchors, key=lambda pair: -pair[0].time)[:spare]
+        return {it: anchor.carry(image, camera, it.predict(time)) for anchor, it in latest}
+
+    def _anchor(self, image: Image, time: float) -> None:
+        for track in self._tracker.tracks:
+            carried = track.anchor and track.anchor.mesh.appearance is track.mesh.appearance
+            if track.visible and not carried:
+                sure = track.mesh.presence > _SURE
+                track.anchor = Anchor(track.mesh, image, time) if sure else None
 
     def _newcomers(
         self, image: Image, camera: Camera, proposals: Sequence[Detection], followed: list[Mesh]
@@ -90,7 +125,9 @@ class LandmarkExtractor:
                 self._say("more than %d faces: raise max_subjects", self.settings.max_subjects)
                 continue
             mesh = self._right_way_up(image, camera, Region.around(proposal.box, proposal.roll))
-            meshes += [mesh] if mesh else []
+            if mesh and not (overlap(mesh.box, sure) > _SAME_FACE).any():
+                meshes.append(mesh)
+                sure = np.vstack([sure, mesh.box]) if mesh.presence > WHOLE_FACE else sure
         return meshes
 
     def _right_way_up(self, image: Image, camera: Camera, region: Region) -> Mesh | None:
@@ -108,16 +145,15 @@ class LandmarkExtractor:
     def _measure(
         self, name: str, mesh: Mesh, image: Image, camera: Camera, depth: Image | None
     ) -> Face:
-        head = estimate_head_pose(mesh.shape[RIGID_POINTS])
-        box = np.clip(mesh.box, 0, (camera.width, camera.height) * 2)
+        head = estimate_head_pose(mesh.shape.take(RIGID_POINTS, axis=0))
+        box = np.minimum(np.maximum(mesh.box, 0), (camera.width, camera.height) * 2)
         known = self.eye_distances.get(name, self.eye_distances.get(""))
         size = (known or self.settings.eye_distance) / TEMPLATE_EYE_DISTANCE
         if measured := self._sizes.get(name):
             size = measured.update(depth, mesh, head, camera) or size
         head = head.scaled(size)
-        return Face(
-            name, box, mesh.landmarks, head, crop_eyes(image, camera, head, mesh.eye_centres)
-        )
+        landmarks, eyes = mesh.landmarks()
+        return Face(name, box, landmarks, head, crop_eyes(image, camera, head, eyes))
 
     def _camera_for(self, image: Image, camera: Camera | None) -> Camera:
         height, width = image.shape[:2]

@@ -1,26 +1,14 @@
-"""MediaPipe's face mesh: 468 points in a region that is thought to hold a face."""
+"""A face as the 468 points of MediaPipe's mesh, and the region in which to look for them."""
 
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from rtbene_ros.arrays import Array, Image
-from rtbene_ros.faces.appearance import describe_face
+from rtbene_ros.arrays import Array
+from rtbene_ros.faces.appearance import Appearance
 from rtbene_ros.geometry.boxes import centre, longer_side
-from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.geometry.directions import aimed_at, pixels_to_rays, unit
-from rtbene_ros.runtime.downloads import FACE_MESH, fetch
-from rtbene_ros.runtime.network import load_network
-from rtbene_ros.settings import RuntimeSettings
-
-_SIDE = 192  # of the network's input, in pixels
-_MARGIN = 1.5  # the network was trained on squares this much larger than the face
-_MIDDLE = (_SIDE - 1) / 2
-_NEAR, _EXACT = 0.1, 0.025  # face sizes, and radians
-_MAX_FITS = 3
-_MIN_SIZE = 12.0  # pixels; a fit can collapse to less than this, a face cannot
+from rtbene_ros.geometry.directions import unit
 
 WHOLE_FACE = 15.0  # presence logit that a half-covered face seldom reaches
 EYE_CORNERS = np.array([[362, 263], [133, 33]])  # left and right eye; inner and outer corner
@@ -32,6 +20,10 @@ DLIB_68 = np.array([
     61, 40, 37, 0, 267, 270, 291, 321, 314, 17, 84, 91,  # outer lips
     62, 41, 12, 271, 292, 403, 15, 179,  # inner lips
 ])  # fmt: skip
+# The 70 landmarks and then the two eyes' centres, each as a mean of mesh points.
+_GROUPS = [*DLIB_68[:, None], DLIB_68[36:42], DLIB_68[42:48], *EYE_CORNERS]
+_USED = np.unique(np.concatenate(_GROUPS))
+_MEANS = np.array([np.isin(_USED, group) / len(group) for group in _GROUPS])
 
 
 @dataclass(frozen=True)
@@ -53,8 +45,8 @@ class Region:
         the same video, such as the ROS graph's and `Pipeline`'s, differ by a degree of gaze.
         """
         grid = 2.0 ** math.floor(math.log2(self.size / 128))
-        middle, size = np.round(self.centre / grid) * grid, round(self.size / grid) * grid
-        return Region(middle, size, round(self.roll * 128) / 128)
+        x, y, size = (round(value / grid) * grid for value in (*self.centre.tolist(), self.size))
+        return Region(np.array([x, y]), size, round(self.roll * 128) / 128)
 
     def is_near(self, other: "Region", limit: float) -> bool:
         shift = math.dist(self.centre, other.centre) + abs(self.size - other.size)
@@ -69,83 +61,17 @@ class Mesh:
     presence: float  # logit that a face is there
     box: Array
     region: Region  # the one that fits these points
-    appearance: Array
-
-    @property
-    def eye_centres(self) -> Array:
-        """Midway between the corners of the left eye, and of the right."""
-        return self.points[EYE_CORNERS].sum(axis=1) / 2
+    appearance: Appearance
 
     @property
     def facing(self) -> Array:
         """Roughly where the face points: from between the ears to the nose, as a unit vector."""
         return unit(self.shape[4] - (self.shape[234] + self.shape[454]) / 2)
 
-    @property
-    def landmarks(self) -> Array:
-        """REP-155's 70 points. The mesh has no iris, so the pupils are the openings' centres."""
-        points = self.points[DLIB_68]
-        return np.concatenate([points, points[36:48].reshape(2, 6, 2).sum(axis=1) / 6])
+    def landmarks(self) -> tuple[Array, Array]:
+        """REP-155's 70 points, and those midway between the left and the right eye's corners.
 
-
-class FaceMesh:
-    def __init__(self, runtime: RuntimeSettings) -> None:
-        self._network = load_network(fetch(FACE_MESH, runtime.model_folder), runtime)
-
-    def fit(self, image: Image, camera: Camera, region: Region) -> Mesh | None:
-        """The face in the region, if there is one.
-
-        The network gets the view of a virtual camera that is aimed at the face, so a face in a
-        corner of a wide image looks to it just as one in the middle does.
+        The mesh has no iris, so the pupils are the openings' centres.
         """
-        if region.size < _MIN_SIZE:
-            return None
-        region = region.rounded()
-        right = np.array([math.cos(region.roll), math.sin(region.roll), 0.0])
-        sight, pinhole = camera.around(region.centre, region.size / 3)
-        step = region.size * _MARGIN / _SIDE  # pixels, were the face in the middle of the image
-        to_rays = pixels_to_rays(aimed_at(sight, right), step / camera.fx, (_MIDDLE, _MIDDLE))
-        to_image = pinhole @ to_rays
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        square = cv2.warpPerspective(
-            image, to_image, (_SIDE, _SIDE), flags=flags, borderMode=cv2.BORDER_REPLICATE
-        )
-        rgb = np.multiply(cv2.cvtColor(square, cv2.COLOR_BGR2RGB), 1 / 255, dtype=np.float32)
-        coordinates, presence = self._network(rgb[None])
-        if not presence.item() > 0:
-            return None
-
-        # The network puts pixel centres at halves.
-        local = np.subtract(coordinates.reshape(-1, 3).T, 0.5, order="C", dtype=float)
-        distances = 1 + (local[2] - local[2].sum() / len(local[2])) * (step / camera.fx)
-        local[2] = 1
-        seen = to_image @ local
-        if not seen[2].min() > 0:  # beyond the horizon of a very wide lens, or of a wrong one
-            return None
-        flat = seen[:2] / seen[2]
-        low, high = local.min(axis=1), local.max(axis=1)
-        middle = to_image @ (low + high)
-        across, down, _ = local[:, 263] - local[:, 33]
-        return Mesh(
-            points=flat.T,
-            shape=(to_rays @ local * distances).T,
-            presence=presence.item(),
-            box=np.concatenate([flat.min(axis=1), flat.max(axis=1)]),
-            region=Region(
-                centre=middle[:2] / middle[2],
-                size=float((high - low).max() * step),
-                roll=math.remainder(region.roll + math.atan2(down, across), math.tau),
-            ),
-            appearance=describe_face(square, local[:2].T),
-        )
-
-    def settle(
-        self, image: Image, camera: Camera, region: Region, exactly: bool = False
-    ) -> Mesh | None:
-        """Fit, and again while the face lies off the region, where its points are less exact."""
-        for _ in range(_MAX_FITS):
-            mesh = self.fit(image, camera, region)
-            if mesh is None or mesh.region.is_near(region, _EXACT if exactly else _NEAR):
-                break
-            region = mesh.region
-        return mesh
+        means = _MEANS @ self.points.take(_USED, axis=0)
+        return means[:70], means[70:]

@@ -15,7 +15,7 @@ from scipy.optimize import linear_sum_assignment
 from rtbene_ros.arrays import Array
 from rtbene_ros.faces.appearance import CERTAIN
 from rtbene_ros.faces.mesh import WHOLE_FACE, Mesh
-from rtbene_ros.faces.track import Track
+from rtbene_ros.faces.track import Place, Track, place_of
 from rtbene_ros.geometry.boxes import overlap
 
 # Differences in appearance, which are also the costs of matches.
@@ -58,12 +58,12 @@ class Tracker:
         rest = [mesh for mesh in meshes if mesh not in pairs]
         pairs |= _match([track for track in tracks if not track.id], rest, time)
         rest = sorted((mesh for mesh in rest if mesh not in pairs), key=lambda mesh: -mesh.presence)
-        kept = _one_for_each_place([*pairs, *rest])
+        kept, crowded = _one_for_each_place([*pairs, *rest])
 
         seen = []
         for mesh in kept:
             if track := pairs.get(mesh):
-                track.follow(mesh, time, _crowded(mesh, kept))
+                track.follow(mesh, time, mesh in crowded)
             else:
                 track = Track(mesh, time)
             if not track.id and detections:
@@ -81,7 +81,7 @@ class Tracker:
             if (
                 not track.id
                 and track.detected
-                and not (can_wait and _in_doubt(track, hidden, kept))
+                and not (can_wait and _in_doubt(track, hidden, crowded))
             ):
                 track.id = new_id()
         return {track.id: track.mesh for track in self.tracks if track.id and track.visible}
@@ -94,18 +94,22 @@ def _match(tracks: list[Track], meshes: list[Mesh], time: float) -> dict[Mesh, T
     """The best assignment, its cheapest pair first."""
     if not tracks or not meshes:
         return {}
-    costs = np.array([_costs(track, meshes, time) for track in tracks])
+    places = list(map(place_of, meshes))
+    rows = [_costs(track, meshes, places, time) for track in tracks]
+    if len(tracks) == len(meshes) == 1:
+        return {meshes[0]: tracks[0]} if rows[0][0] < _NO_MATCH else {}
+    costs = np.array(rows)
     costs[costs > costs.min(axis=0) + _MOTION_COST] = _NO_MATCH  # it is plainly somebody else's
     pairs = sorted(zip(*linear_sum_assignment(costs), strict=True), key=lambda pair: costs[pair])
     return {meshes[column]: tracks[row] for row, column in pairs if costs[row, column] < _NO_MATCH}
 
 
-def _costs(track: Track, meshes: list[Mesh], time: float) -> list[float]:
+def _costs(track: Track, meshes: list[Mesh], places: list[Place], time: float) -> list[float]:
     """Faces out of reach are compared only if none within it is certain: crowds stay cheap."""
-    distances = [track.distance(mesh, time) for mesh in meshes]
+    distances = track.distances(places, time)
     nearby = _SAME_JUST_NOW if time - track.seen_at < _JUST_NOW else _SAME_NEARBY
     costs = [_NO_MATCH] * len(meshes)
-    for column in np.argsort(distances):
+    for column in sorted(range(len(meshes)), key=distances.__getitem__):
         distance = distances[column]
         if distance > 1 and min(costs) < CERTAIN:
             break
@@ -129,28 +133,27 @@ def _frame_limit(track: Track, mesh: Mesh, time: float) -> float:
     return _SAME_AS_LAST_FRAME + drift
 
 
-def _overlap_with_others(mesh: Mesh, meshes: list[Mesh]) -> float:
-    others = [other.box for other in meshes if other is not mesh]
-    return overlap(mesh.box, np.array(others)).max() if others else 0.0
+def _one_for_each_place(meshes: list[Mesh]) -> tuple[list[Mesh], set[Mesh]]:
+    """The first fit in each place, and which of those touch another."""
+    if len(meshes) < 2:
+        return meshes, set()
+    boxes = np.array([mesh.box for mesh in meshes])
+    shared = overlap(boxes[:, None], boxes)
+    kept, crowded = dict.fromkeys(meshes), set()
+    for row, column in np.argwhere(np.tril(shared, -1) > _SAME_PLACE).tolist():
+        if meshes[column] in kept:
+            kept.pop(meshes[row], None)
+    for row, column in np.argwhere(np.tril(shared, -1) > 0).tolist():
+        if meshes[row] in kept and meshes[column] in kept:
+            crowded |= {meshes[row], meshes[column]}
+    return list(kept), crowded
 
 
-def _crowded(mesh: Mesh, meshes: list[Mesh]) -> bool:
-    return _overlap_with_others(mesh, meshes) > 0
-
-
-def _one_for_each_place(meshes: list[Mesh]) -> list[Mesh]:
-    kept: list[Mesh] = []
-    for mesh in meshes:
-        if _overlap_with_others(mesh, kept) <= _SAME_PLACE:
-            kept.append(mesh)
-    return kept
-
-
-def _in_doubt(newcomer: Track, hidden: list[Track], meshes: list[Mesh]) -> bool:
+def _in_doubt(newcomer: Track, hidden: list[Track], crowded: set[Mesh]) -> bool:
     """Whether this may be somebody known who is still coming out from behind something."""
     mesh, time = newcomer.mesh, newcomer.seen_at
-    near = [track for track in hidden if track.distance(mesh, time) <= 1]
-    if near and _crowded(mesh, meshes):
+    near = [track for track in hidden if track.distances([place_of(mesh)], time)[0] <= 1]
+    if near and mesh in crowded:
         return True
     covered = mesh.presence < WHOLE_FACE
     newcomer.doubted |= any(covered or track.differences(mesh)[1] < _IN_DOUBT for track in near)

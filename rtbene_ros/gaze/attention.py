@@ -11,6 +11,7 @@ from rtbene_ros.settings import AttentionSettings
 _CAMERA_RADIUS, _HEAD_RADIUS = 0.03, 0.1  # metres
 _SIGMAS_IN_68 = 1.51  # the radius that holds 68% of a round normal distribution
 _ELSEWHERE = 3.0  # per steradian: how likely a look at nothing known is, beside one at a target
+_NEGLIGIBLE = 20.0  # as the exponent of a density
 _BEGIN, _GO_ON = 0.5, 0.3  # probabilities
 _MAX_GAP = 0.61  # seconds without a gaze that a look outlasts, as in a blink
 
@@ -80,13 +81,13 @@ def _probabilities(
 ) -> dict[_Target, float]:
     """Each target spreads over its own size and the gaze's uncertainty, and all compete."""
     densities = {_NOTHING: _ELSEWHERE}
-    origin, direction = gaze.origin.tolist(), gaze.direction.tolist()
-    for target, (place, radius) in places.items():
-        distance = math.dist(place, origin)
-        if distance > radius:  # which leaves out the person's own head
-            toward = [(there - here) / distance for there, here in zip(place, origin, strict=True)]
-            variance = (gaze.uncertainty / _SIGMAS_IN_68) ** 2 + (radius / distance / 2) ** 2
-            miss = math.dist(toward, direction)
-            densities[target] = math.exp(-(miss**2) / 2 / variance) / (math.tau * variance)
+    origin, (across, down, ahead) = gaze.origin.tolist(), gaze.direction.tolist()
+    (x0, y0, z0), own_variance = origin, (gaze.uncertainty / _SIGMAS_IN_68) ** 2
+    for target, ((x, y, z), radius) in places.items():
+        along = (x - x0) * across + (y - y0) * down + (z - z0) * ahead
+        if along > 0 and (distance := math.dist((x, y, z), origin)) > radius:  # not the own head
+            variance = own_variance + (radius / distance / 2) ** 2
+            if (fall := (1 - along / distance) / variance) < _NEGLIGIBLE:
+                densities[target] = math.exp(-fall) / (math.tau * variance)
     total = sum(densities.values())
     return {target: density / total for target, density in densities.items()}

@@ -57,7 +57,7 @@ def fit_profile(samples: Iterable[Sample], eye_distance: float | None = None) ->
         looks.setdefault(tuple(np.round(sample.target, 2)), []).append(sample)
     if not looks:
         raise RtbeneError("no frame of the calibration has a gaze; the eyes must be open and seen")
-    kept = [_steady(look) for look in looks.values()]
+    kept = [steady_frames(look) for look in looks.values()]
     used = [sample for look in kept for sample in look]
     weights = np.concatenate([np.full(len(look), 1 / len(look)) for look in kept]) / _LOOK_ERROR**2
 
@@ -86,7 +86,10 @@ def _angles(sample: Sample) -> Array:
     return to_angles(directions @ aimed_at(head.position, head.left).T)
 
 
-def _steady(look: list[Sample]) -> list[Sample]:
+def steady_frames(look: list[Sample]) -> list[Sample]:
+    """Those of one look that are no stray glance. Raises if too few are, or if it went elsewhere."""
+    if not look:
+        raise RtbeneError("the look has no frames")
     misses = np.array([measured - true for measured, true, _ in map(_angles, look)])
     usual = np.median(misses, axis=0)
     near = np.linalg.norm(misses - usual, axis=1) < _STRAY

@@ -1,9 +1,10 @@
 """The gaze stage: a direction from each open eye, joined, corrected for the person and steadied."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from rtbene_ros.arrays import Array
 from rtbene_ros.gaze.lids import LidGate
 from rtbene_ros.gaze.profiles import Profiles
 from rtbene_ros.gaze.smoothing import FixationFilter
-from rtbene_ros.geometry.directions import from_angles, unit
-from rtbene_ros.geometry.patches import SIDES, EyePatch
+from rtbene_ros.geometry.directions import from_angles
+from rtbene_ros.geometry.patches import SIDES, EyePatch, PatchSpec
 from rtbene_ros.results import Eyes, Face, Gaze
 from rtbene_ros.runtime.eye_model import Cutter, EyeModel
 from rtbene_ros.settings import GazeSettings, RuntimeSettings
@@ -61,47 +62,78 @@ class GazeEstimator:
             for name, history in self._histories.items()
             if 0 <= time - history.seen_at < _FORGET_TIME
         }
-        pairs = zip(faces, eyes, strict=True)
-        return [self._follow(face, state, time, camera_rotation) for face, state in pairs]
+        seen = {
+            row: sides
+            for row, (face, state) in enumerate(zip(faces, eyes, strict=True))
+            if (sides := self._readable(face, state, time))
+        }
+        gazes: list[Gaze | None] = [None] * len(faces)
+        if seen:
+            readings = self._measure([(faces[row], sides) for row, sides in seen.items()])
+            for row, (measured, error) in zip(seen, readings, strict=True):
+                gazes[row] = self._finish(faces[row], measured, error, time, camera_rotation)
+        return gazes
 
-    def _follow(
-        self, face: Face, eyes: Eyes | None, time: float, turn: Array | None
-    ) -> Gaze | None:
+    def _readable(self, face: Face, eyes: Eyes | None, time: float) -> list[int]:
+        """The sides whose gaze can be read."""
         history = self._histories.get(face.id) or self._histories.setdefault(
             face.id, _History(time)
         )
         history.seen_at = time
         if eyes and not history.lids.admits(time, eyes):
             history.fixation.interrupt()
-            return None
+            return []
         states = (eyes.left_closed, eyes.right_closed) if eyes else (False, False)
-        measured, error = self._measure(face, [side for side in SIDES if states[side] is False])
+        return [side for side in SIDES if states[side] is False]
 
+    def _measure(self, wanted: list[tuple[Face, list[int]]]) -> Iterator[tuple[Array, float]]:
+        """All in one batch."""
+        partners: list[int] = []
+        for _, sides in wanted:
+            partners += reversed(range(len(partners), len(partners) + len(sides)))
+
+        def cut(spec: PatchSpec) -> list[EyePatch]:
+            return [patch for face, sides in wanted for patch in face.patches(spec, sides)]
+
+        directions, errors, patches = self.read(cut, np.array(partners))
+        rows = zip(directions.tolist(), errors.tolist(), patches, strict=True)
+        for face, sides in wanted:
+            yield _joined(face, sides, list(islice(rows, len(sides))))
+
+    def _finish(
+        self, face: Face, measured: Array, error: float, time: float, turn: Array | None
+    ) -> Gaze:
         profile = self.profiles.of(face.id)
         direction = profile.correct(measured, face.head) if profile else measured
-        if self.settings.smoothing:
-            steady = partial(history.fixation.update, time, memory=self.settings.smoothing)
+        if memory := self.settings.smoothing:
+            steady = partial(self._histories[face.id].fixation.update, time, memory=memory)
             direction = steady(direction) if turn is None else steady(turn @ direction) @ turn
         personal = _CALIBRATED_ERROR if profile else _STRANGER_ERROR
         return Gaze(face.head.position, direction, uncertainty(error, personal), measured)
 
-    def _measure(self, face: Face, sides: list[int]) -> tuple[Array, float]:
-        partners = np.arange(len(sides))[::-1]
-        directions, errors, patches = self.read(partial(face.patches, sides=sides), partners)
-        weights = np.array([patch.in_view + 1e-3 for patch in patches]) / errors**2
-        weights /= weights.sum()
-        # The eyes converge, on something that is taken to be as far away as the camera.
-        origin = face.head.position
-        fixated = face.crop.eyes[sides] + directions * math.sqrt(origin @ origin)
-        # Their errors are mostly shared, so a second eye does not shrink the expected one.
-        return unit(weights @ fixated - origin), float(weights @ errors)
-
     def read(self, cut: Cutter, partners: Array) -> tuple[Array, Array, list[EyePatch]]:
         """Each eye's direction in the optical frame, its expected error in radians, its patch."""
         outputs, patches = self._model.read(cut, partners)
-        in_patch = zip(from_angles(outputs[:, :2]), patches, strict=True)
-        directions = np.array([direction @ patch.rotation for direction, patch in in_patch])
+        rotations = np.array([patch.rotation for patch in patches])
+        directions = (from_angles(outputs[:, :2])[:, None] @ rotations)[:, 0]
         return directions, np.exp(outputs[:, 2]), patches
+
+
+def _joined(
+    face: Face, sides: list[int], readings: list[tuple[list[float], float, EyePatch]]
+) -> tuple[Array, float]:
+    """The eyes converge, on something that is taken to be as far away as the camera.
+
+    Their errors are mostly shared, so a second eye does not shrink the expected one.
+    """
+    origin, eyes = face.head.position.tolist(), face.crop.eyes.tolist()
+    reach, toward, total, expected = math.hypot(*origin), [0.0] * 3, 0.0, 0.0
+    for side, (direction, error, patch) in zip(sides, readings, strict=True):
+        weight = (patch.in_view + 1e-3) / error**2
+        for axis in range(3):
+            toward[axis] += weight * (eyes[side][axis] + direction[axis] * reach - origin[axis])
+        total, expected = total + weight, expected + weight * error
+    return np.array(toward) / math.hypot(*toward), expected / total
 
 
 def uncertainty(expected_error: float, personal: float = _STRANGER_ERROR) -> float:

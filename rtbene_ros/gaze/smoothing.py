@@ -5,7 +5,6 @@ from collections import deque
 from statistics import median
 
 from rtbene_ros.arrays import Array
-from rtbene_ros.geometry.directions import unit
 
 _ABOVE_NOISE = 2.5  # a saccade is this many times the usual change from frame to frame...
 _SACCADE = math.radians(1.5), math.radians(5.0)  # ...within these limits
@@ -31,11 +30,13 @@ class FixationFilter:
         if self._state:
             then, last, previous = self._state
             limit = min(max(_ABOVE_NOISE * median(self._changes), _SACCADE[0]), _SACCADE[1])
-            self._changes.append(math.dist(direction, last))
-            jumped = math.dist(direction, previous) > limit
+            now = direction.tolist()
+            self._changes.append(math.dist(now, last.tolist()))
+            jumped = math.dist(now, previous.tolist()) > limit
             if not jumped:
                 weight += self._weight * math.exp((then - time) / memory)
-                answer = unit(previous + (direction - previous) / weight)
+                answer = previous * (weight - 1) + direction
+                answer /= math.hypot(*answer.tolist())
             elif not self._moving and time - then < _MAX_HOLD:
                 answer, weight = previous, self._weight
             self._moving = jumped

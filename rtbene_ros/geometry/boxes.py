@@ -14,8 +14,10 @@ def longer_side(box: Array) -> float:
 
 
 def overlap(box: Array, others: Array) -> Array:
-    """Intersection over union of one box with each of N x 4 others."""
-    sides = np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])
-    shared = np.maximum(sides, 0).prod(axis=1)
-    areas = (box[2:] - box[:2]).prod() + (others[:, 2:] - others[:, :2]).prod(axis=1)
+    """Intersection over union of a box, or of M x 1 x 4 boxes, with each of N x 4 others."""
+    sides = np.minimum(box[..., 2:], others[:, 2:]) - np.maximum(box[..., :2], others[:, :2])
+    shared = np.maximum(sides, 0).prod(axis=-1)
+    areas = (box[..., 2:] - box[..., :2]).prod(axis=-1) + (others[:, 2:] - others[:, :2]).prod(
+        axis=1
+    )
     return shared / np.maximum(areas - shared, 1e-9)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,7 @@ class Camera:
             raise RtbeneError("no real lens has this focal length, centre and distortion")
 
     @classmethod
+    @lru_cache(maxsize=8)
     def from_field_of_view(cls, width: int, height: int, diagonal_degrees: float) -> "Camera":
         focal = math.hypot(width, height) / 2 / math.tan(math.radians(diagonal_degrees) / 2)
         return cls(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
@@ -100,7 +102,7 @@ class Camera:
         except (yaml.YAMLError, TypeError, ValueError) as error:
             raise RtbeneError(f"{path} is not a camera_info YAML file") from error
 
-    @property
+    @cached_property
     def matrix(self) -> Array:
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1.0]])
 
@@ -118,20 +120,22 @@ class Camera:
         fx, fy = self.fx * scale, self.fy * scale
         return replace(self, width=width, height=height, fx=fx, fy=fy, cx=cx, cy=cy)
 
-    @property
+    @cached_property
     def _bends(self) -> bool:
         return self.fisheye or any(self.distortion)
 
     def rays(self, pixels: Array) -> Array:
         """The points at z = 1 that N x 2 pixels show."""
+        if not self._bends:
+            return np.array([self._straight_ray(*pixel) for pixel in pixels.tolist()])
         rays = np.ones((len(pixels), 3))
-        if self._bends:
-            points = np.ascontiguousarray(pixels, dtype=float).reshape(-1, 1, 2)
-            undistort: Any = cv2.fisheye.undistortPoints if self.fisheye else cv2.undistortPoints
-            rays[:, :2] = undistort(points, self.matrix, np.array(self.distortion)).reshape(-1, 2)
-        else:
-            rays[:, :2] = (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
+        points = np.ascontiguousarray(pixels, dtype=float).reshape(-1, 1, 2)
+        undistort: Any = cv2.fisheye.undistortPoints if self.fisheye else cv2.undistortPoints
+        rays[:, :2] = undistort(points, self.matrix, np.array(self.distortion)).reshape(-1, 2)
         return rays
+
+    def _straight_ray(self, x: float, y: float) -> tuple[float, float, float]:
+        return (x - self.cx) / self.fx, (y - self.cy) / self.fy, 1.0
 
     def project(self, points: Array) -> Array:
         """The pixels at which N x 3 points in front of the camera appear."""
@@ -145,7 +149,7 @@ class Camera:
     def around(self, pixel: Array, reach: float) -> tuple[Array, Array]:
         """A pixel's ray, and the 3 x 3 projection that agrees with this lens that far round it."""
         if not self._bends:
-            return self.rays(pixel[None])[0], self.matrix
+            return np.array(self._straight_ray(*pixel.tolist())), self.matrix
         pixels = pixel + reach * np.array([[0, 0], [-1, -1], [1, -1], [1, 1], [-1, 1]])
         rays = self.rays(pixels)
         corners = rays[1:, :2].astype(np.float32), pixels[1:].astype(np.float32)

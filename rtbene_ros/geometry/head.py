@@ -6,9 +6,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from rtbene_ros.arrays import Array
+from rtbene_ros.geometry.directions import to_quaternion
 
 TEMPLATE_FILE = Path(__file__).parents[1] / "weights" / "head_template.csv"
 TEMPLATE_EYE_DISTANCE = 0.063  # metres between an adult's pupils
@@ -40,8 +40,7 @@ class HeadPose:
     @property
     def orientation(self) -> Array:
         """The rotation as an x, y, z, w quaternion."""
-        quaternion = Rotation.from_matrix(self.rotation).as_quat()
-        return quaternion if quaternion[3] >= 0 else -quaternion
+        return to_quaternion(self.rotation)
 
     @property
     def forward(self) -> Array:

@@ -5,6 +5,7 @@ metres of an average head. Right eyes are mirrored, so that a network only ever 
 """
 
 import math
+import operator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
@@ -13,7 +14,7 @@ import numpy as np
 
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.geometry.directions import aimed_at, pixels_to_rays, to_angles, unit
+from rtbene_ros.geometry.directions import aimed_axes, angles_of, pixels_to_rays, unit
 from rtbene_ros.geometry.head import HeadPose
 
 SIDES = LEFT, RIGHT = 0, 1
@@ -62,10 +63,10 @@ class EyeCrop:
         x, y = (right - left) / self.image.shape[1], (bottom - top) / self.image.shape[0]
         return np.array([[x, 0, left + (x - 1) / 2], [0, y, top + (y - 1) / 2], [0, 0, 1]])
 
-    def shows(self, side: int) -> bool:
-        """Whether that eye lies inside the frame."""
-        x, y, z = self.projection @ self.eyes[side]
-        return bool(0 <= x / z < self.image.shape[1] and 0 <= y / z < self.image.shape[0])
+    def shown(self) -> list[bool]:
+        """Whether the left eye lies inside the frame, and the right."""
+        (height, width, _), seen = self.image.shape, (self.eyes @ self.projection.T).tolist()
+        return [0 <= x / z < width and 0 <= y / z < height for x, y, z in seen]
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,9 @@ class EyePatch:
 def crop_eyes(image: Image, camera: Camera, head: HeadPose, eye_pixels: Array) -> EyeCrop:
     """Cut the region round the two eyes (2 x 2 pixels, left first) out of a frame."""
     rays, distance = camera.rays(eye_pixels), float(head.position[2])
-    nearer = float(head.left[2]) * math.dist(*rays) * distance / 2  # is the right eye, if positive
+    nearer = (
+        float(head.left[2]) * math.dist(*rays.tolist()) * distance / 2
+    )  # is the right eye, if positive
     eyes = rays * [[distance + nearer], [distance - nearer]]
     scale = camera.fx * head.size / distance
 
@@ -121,29 +124,36 @@ def _shrink(image: Image, width: int, height: int) -> Image:
     return cv2.resize(image, (width, height))
 
 
-def aim_patch(eye: Array, head: HeadPose, side: int, spec: PatchSpec) -> tuple[Array, Array]:
-    """A patch's rotation, and the matrix from its pixels to rays in the optical frame."""
-    rotation = aimed_at(eye, head.left)
-    if side == RIGHT:
-        rotation = MIRROR @ rotation
-    step = head.size / (spec.scale * math.sqrt(eye @ eye))
-    return rotation, pixels_to_rays(rotation, step, spec.centre)
+@dataclass(frozen=True)
+class Aim:
+    """The virtual camera that looks at one eye."""
+
+    rotation: Array  # as in `EyePatch`
+    head_angles: Array
+    unit_step: float  # radians that a metre of an average head spans
+
+    @classmethod
+    def at(cls, eye: list[float], head: HeadPose, side: int) -> "Aim":
+        forward, left, _ = head.rotation.T.tolist()
+        axes = aimed_axes(eye, left)
+        if side == RIGHT:
+            axes[0] = [-value for value in axes[0]]
+        x, y, z = (sum(map(operator.mul, axis, forward)) for axis in axes)
+        return cls(np.array(axes), np.array(angles_of(x, y, z)), head.size / math.hypot(*eye))
+
+    def to_rays(self, spec: PatchSpec) -> Array:
+        """The matrix from a patch's pixels to rays in the optical frame."""
+        return pixels_to_rays(self.rotation, self.unit_step / spec.scale, spec.centre)
 
 
-def cut_patch(
-    crop: EyeCrop, head: HeadPose, side: int, spec: PatchSpec, outline: Array | None = None
-) -> EyePatch:
-    """A patch that is not warped needs `outline`, the eye's six landmarks."""
-    rotation, to_rays = aim_patch(crop.eyes[side], head, side, spec)
-    to_crop = crop.projection @ to_rays if outline is None else _levelled(crop, side, spec, outline)
-    patch = cv2.warpPerspective(
-        crop.grey,
-        to_crop,
-        (spec.width, spec.height),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
+def cut_patch(crop: EyeCrop, aim: Aim, side: int, spec: PatchSpec, outline: Array) -> EyePatch:
+    """`outline` is the eye's six landmarks."""
+    to_crop = (
+        crop.projection @ aim.to_rays(spec) if spec.warped else _levelled(crop, side, spec, outline)
     )
-    return EyePatch(patch, rotation, to_angles(rotation @ head.forward), to_crop)
+    size, flags = (spec.width, spec.height), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    patch = cv2.warpPerspective(crop.grey, to_crop, size, None, flags, cv2.BORDER_REPLICATE)
+    return EyePatch(patch, aim.rotation, aim.head_angles, to_crop)
 
 
 def _levelled(crop: EyeCrop, side: int, spec: PatchSpec, outline: Array) -> Array:
@@ -168,17 +178,17 @@ def aspect_ratio(outline: Array) -> float:
     return (math.dist(p2, p6) + math.dist(p3, p5)) / (2 * math.dist(p1, p4) or math.inf)
 
 
-def network_input(patches: Array, spec: PatchSpec, partners: Array) -> Array:
+def network_input(patches: Array | list[Image], spec: PatchSpec, partners: Array) -> Array:
     """N grey patches as N x H x W x `spec.eyes` values, free of brightness and contrast.
 
     The second channel is the partner's patch, mirrored into this one's frame. An eye that is its
     own partner stands in for both.
     """
-    values = patches.astype(np.float32)
+    values = np.array(patches, np.float32, order="C")
     for patch in values:
         mean, deviation = cv2.meanStdDev(patch)
-        patch -= mean.item()
-        patch /= deviation.item() + _NOISE_FLOOR
+        gain = 1 / (deviation.item() + _NOISE_FLOOR)
+        cv2.addWeighted(patch, gain, patch, 0, -mean.item() * gain, patch)
     if spec.eyes == 1:
         return values[..., None]
     alone = (partners == np.arange(len(values)))[:, None, None]

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from rtbene_ros.arrays import Array, Image
-from rtbene_ros.results import Subject
+from rtbene_ros.results import EyePart, EyeRegion, Subject
 
 Colour = tuple[int, int, int]  # BGR
 STATE_COLOURS: dict[bool | None, Colour] = {
@@ -15,6 +15,11 @@ STATE_COLOURS: dict[bool | None, Colour] = {
 STATE_NAMES = {False: "open", True: "closed", None: "unknown"}
 GAZE_COLOUR: Colour = (0, 215, 255)
 AXIS_COLOURS: tuple[Colour, ...] = ((60, 60, 255), (60, 220, 60), (255, 120, 60))  # x, y, z
+PART_COLOURS: dict[EyePart, Colour] = {
+    EyePart.SCLERA: (110, 220, 70),
+    EyePart.IRIS: (255, 120, 60),
+    EyePart.EYELID: (70, 70, 255),
+}
 _SUBPIXEL_BITS = 4
 
 
@@ -23,11 +28,22 @@ def label(subject: Subject) -> str:
 
 
 def annotate(image: Image, subjects: list[Subject]) -> Image:
-    """A copy with each box, id, head axes, eye state and gaze arrows."""
+    """A copy with each box, id, head axes, eye state, gaze arrows and, if known, the eyes' parts."""
     canvas = image.copy()
     for subject in subjects:
+        for eye in filter(None, vars(subject.regions).values() if subject.regions else ()):
+            draw_region(canvas, eye)
         _draw(canvas, subject)
     return canvas
+
+
+def draw_region(canvas: Image, eye: EyeRegion) -> None:
+    for part, colour in PART_COLOURS.items():
+        polygons = [np.round(it * 2**_SUBPIXEL_BITS).astype(np.int32) for it in eye.outlines(part)]
+        cv2.polylines(canvas, polygons, True, colour, 1, cv2.LINE_AA, _SUBPIXEL_BITS)
+    if eye.pupil is not None:
+        centre, radius = _fixed_point(eye.pupil), 3 * 2**_SUBPIXEL_BITS // 2
+        cv2.circle(canvas, centre, radius, (255, 255, 255), -1, cv2.LINE_AA, _SUBPIXEL_BITS)
 
 
 def _draw(canvas: Image, subject: Subject) -> None:

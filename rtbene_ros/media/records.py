@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from rtbene_ros.arrays import Array
-from rtbene_ros.results import EventKind, Result, Subject
+from rtbene_ros.results import EventKind, EyePart, EyeRegion, EyeRegions, Result, Subject
 
 
 def to_json(source: str, frame: int, result: Result) -> str:
@@ -28,12 +28,12 @@ def to_json(source: str, frame: int, result: Result) -> str:
 
 
 def _subject(subject: Subject) -> dict[str, Any]:
-    head, gaze, attention = subject.head, subject.gaze, subject.attention
+    head, gaze, attention, screen = subject.head, subject.gaze, subject.attention, subject.screen
     return {
         "id": subject.id,
         "box": _rounded(subject.box, 1),
         "head": {"position": _rounded(head.position), "orientation": _rounded(head.orientation)},
-        "eyes": _rounded_fields(subject.eyes),
+        "eyes": _rounded_fields(subject.eyes) | _regions(subject.regions),
         "statistics": _rounded_fields(subject.statistics),
         "gaze": gaze
         and {
@@ -42,6 +42,34 @@ def _subject(subject: Subject) -> dict[str, Any]:
             "uncertainty": round(gaze.uncertainty, 4),
         },
         "attention": attention and _rounded_fields(attention) | {"kind": attention.kind.value},
+        "screen": screen
+        and {
+            "metres": [round(value, 4) for value in screen.metres],
+            "pixels": [round(value, 1) for value in screen.pixels],
+            "on_screen": screen.on_screen,
+        },
+    }
+
+
+def _regions(regions: EyeRegions | None) -> dict[str, Any]:
+    if not regions:
+        return {}
+    eyes = vars(regions).items()
+    return {
+        "pupils": {
+            side: None if not eye or eye.pupil is None else _rounded(eye.pupil, 2)
+            for side, eye in eyes
+        },
+        "openings": {side: eye and round(eye.opening, 2) for side, eye in eyes},
+        "outlines": {side: eye and _outlines(eye) for side, eye in eyes},
+    }
+
+
+def _outlines(eye: EyeRegion) -> dict[str, Any]:
+    return {
+        part.name.lower(): [polygon.round(1).tolist() for polygon in eye.outlines(part)]
+        for part in EyePart
+        if part != EyePart.SKIN
     }
 
 

@@ -1,9 +1,13 @@
 """A V4L2 webcam."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
 
+from rtbene_ros.arrays import Image
 from rtbene_ros.errors import RtbeneError, muted_libraries
 
 
@@ -27,3 +31,20 @@ def open_webcam(device: str, width: int, height: int) -> cv2.VideoCapture:
     capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
     capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
     return capture
+
+
+@contextmanager
+def live_frames(source: str, width: int, height: int) -> Iterator[Iterator[tuple[Image, float]]]:
+    """A webcam's images as they come, with the machine's time."""
+    if not (device := device_of(source)):
+        raise RtbeneError(f"{source} is no camera; name a device such as /dev/video0")
+    capture = open_webcam(device, width, height)
+
+    def frames() -> Iterator[tuple[Image, float]]:
+        while (grabbed := capture.read())[0]:
+            yield grabbed[1], time.monotonic()
+
+    try:
+        yield frames()
+    finally:
+        capture.release()

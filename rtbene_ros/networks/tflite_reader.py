@@ -56,10 +56,10 @@ class TorchNetwork:
                 raise RtbeneError(f"{path} uses {name}, which the torch engine cannot run")
 
     @torch.inference_mode()
-    def __call__(self, *inputs: Array) -> list[Array]:
+    def __call__(self, *inputs: Array | Tensor) -> list[Array]:
         values = dict(self._constants)
         for index, array in zip(self._inputs, inputs, strict=True):
-            values[index] = torch.from_numpy(array).to(self._device)
+            values[index] = torch.as_tensor(array, device=self._device)
         for function, options, sources, output in self._steps:
             result = function(options, *(values[index] for index in sources))
             values[output] = _ACTIVATIONS[getattr(options, "fusedActivationFunction", 0)](result)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from rclpy.clock import Clock
@@ -16,6 +17,7 @@ from rtbene_ros.arrays import Image
 from rtbene_ros.nodes.convert import to_seconds
 from rtbene_ros.nodes.health import Finding, Health
 from rtbene_ros.nodes.image_input import ImageInput, Listener
+from rtbene_ros.nodes.matching import StampMatcher
 from rtbene_ros.nodes.parameters import Parameters
 from rtbene_ros.settings import InputSettings
 
@@ -92,6 +94,19 @@ class BaseNode(LifecycleNode):
             kind, topic, lambda message: action(message) if self.active else None, depth
         )
 
+    def combine(
+        self,
+        action: Callable[[Header, dict[str, Any]], None],
+        needed: Mapping[str, type],
+        awaited: Mapping[str, type] | None = None,
+    ) -> StampMatcher:
+        """Give `action` one image's messages by topic. It goes on if an awaited topic falls silent."""
+        matcher = StampMatcher(action, needed, awaited or ())
+        for topic, kind in {**needed, **(awaited or {})}.items():
+            self.listen(kind, topic, partial(_add, matcher, topic), NEWEST)
+        self.every(0.25, lambda: matcher.stop_waiting() if self.active else None)
+        return matcher
+
     def on_image(self, listener: Listener) -> ImageInput:
         """Listen to `image_raw`. A process subscribes to it and converts it only once."""
         settings = self.declare(InputSettings)
@@ -118,3 +133,7 @@ class BaseNode(LifecycleNode):
         unstamped = stamped == self._last_stamp == 0  # a single zero is a clock's start
         self._last_stamp = stamped
         return self.get_clock().now().nanoseconds * 1e-9 if unstamped else stamped
+
+
+def _add(matcher: StampMatcher, topic: str, message: Any) -> None:
+    matcher.add(message.header, topic, message)

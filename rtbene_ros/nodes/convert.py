@@ -1,15 +1,16 @@
 """The stages' results to and from their messages."""
 
+import array
 from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Pose, Quaternion, Transform, TransformStamped, Vector3
-from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 
 from rtbene_ros import msg
 from rtbene_ros.arrays import Array
+from rtbene_ros.geometry.directions import from_quaternion
 from rtbene_ros.geometry.head import HeadPose
 from rtbene_ros.geometry.patches import EyeCrop
 from rtbene_ros.media.encodings import to_bgr
@@ -20,9 +21,12 @@ from rtbene_ros.results import (
     BlinkReading,
     BlinkStatistics,
     Detection,
+    EyeRegion,
+    EyeRegions,
     Eyes,
     Face,
     Gaze,
+    ScreenPoint,
 )
 
 _STATES = {None: msg.EyeState.UNKNOWN, False: msg.EyeState.OPEN, True: msg.EyeState.CLOSED}
@@ -50,7 +54,7 @@ def _to_quaternion(values: Array) -> Quaternion:
 
 
 def to_matrix(turn: Quaternion) -> Array:
-    return Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).as_matrix()
+    return from_quaternion(turn.x, turn.y, turn.z, turn.w)
 
 
 def _to_box(values: Array) -> msg.Box:
@@ -146,6 +150,12 @@ def to_reading(blink: msg.Blink) -> BlinkReading:
     return BlinkReading(Eyes(*values), statistics)
 
 
+def to_eyes(faces: list[Face], blinks: msg.BlinkArray | None) -> list[Eyes | None]:
+    """None for a face that the blink estimator has not answered for."""
+    states = {blink.id: to_reading(blink).eyes for blink in (blinks.subjects if blinks else ())}
+    return [states.get(face.id) for face in faces]
+
+
 def from_event(event: BlinkEvent, header: Header) -> msg.BlinkEvent:
     return msg.BlinkEvent(
         header=header,
@@ -177,3 +187,50 @@ def to_gaze(gaze: msg.Gaze) -> Gaze | None:
 def from_attention(name: str, attention: Attention) -> msg.Attention:
     kind = getattr(msg.Attention, attention.kind.name)
     return msg.Attention(**vars(attention) | {"id": name, "kind": kind})
+
+
+def from_screen_point(name: str, point: ScreenPoint | None) -> msg.ScreenPoint:
+    message = msg.ScreenPoint(id=name)
+    if point:
+        message.valid, message.on_screen = True, point.on_screen
+        (message.x, message.y), (message.column, message.row) = point.metres, point.pixels
+        message.position = to_point(point.position)
+    return message
+
+
+def to_screen_point(point: msg.ScreenPoint | None) -> ScreenPoint | None:
+    if not (point and point.valid):
+        return None
+    places = (point.x, point.y), (point.column, point.row)
+    return ScreenPoint(*places, point.on_screen, from_xyz(point.position))
+
+
+def from_regions(name: str, regions: EyeRegions, header: Header) -> msg.EyeRegions:
+    def convert(eye: EyeRegion | None) -> msg.EyeRegion:
+        message = msg.EyeRegion()
+        if eye:
+            message.state, message.opening_mm = _STATES[eye.closed], eye.opening
+            mask, (height, width) = message.mask, eye.mask.shape
+            mask.header, mask.encoding, mask.data = (
+                header,
+                "mono8",
+                array.array("B", eye.mask.tobytes()),
+            )
+            mask.height, mask.width, mask.step = height, width, width
+            message.to_image = eye.to_image.ravel()
+            if eye.pupil is not None:
+                message.pupil_found, (message.pupil_x, message.pupil_y) = True, eye.pupil.tolist()
+        return message
+
+    return msg.EyeRegions(id=name, left=convert(regions.left), right=convert(regions.right))
+
+
+def to_regions(regions: msg.EyeRegions | None) -> EyeRegions | None:
+    def convert(eye: msg.EyeRegion) -> EyeRegion | None:
+        if (closed := _CLOSED[eye.state]) is None:
+            return None
+        mask = np.frombuffer(eye.mask.data, np.uint8).reshape(eye.mask.height, eye.mask.width)
+        pupil = np.array([eye.pupil_x, eye.pupil_y]) if eye.pupil_found else None
+        return EyeRegion(mask, np.reshape(eye.to_image, (3, 3)), closed, pupil, eye.opening_mm)
+
+    return regions and EyeRegions(convert(regions.left), convert(regions.right))

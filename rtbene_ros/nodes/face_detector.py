@@ -29,9 +29,9 @@ class FaceDetectorNode(BaseNode):
             search, self._search = self._search, None
             search.result()  # raises here what went wrong there
         self._detector.settings = self._settings()
-        if self._detector.take_turn(self.time_of(header)):
+        if self._detector.take_turn(image, self.time_of(header)):
             self._search = self._worker.submit(self._detect, header, image)
 
     def _detect(self, header: Header, image: Image) -> None:
-        faces = [from_detection(*ranked) for ranked in enumerate(self._detector.detect(image))]
+        faces = [from_detection(*ranked) for ranked in enumerate(self._detector.search(image))]
         self._faces.publish(FaceArray(header=header, subjects=faces))

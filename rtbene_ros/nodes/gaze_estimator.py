@@ -2,17 +2,15 @@
 
 from typing import Any
 
-from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from rtbene_ros.gaze.estimator import GazeEstimator
-from rtbene_ros.geometry.directions import aimed_at
+from rtbene_ros.geometry.directions import aimed_at, to_quaternion
 from rtbene_ros.msg import BlinkArray, GazeArray, SubjectArray
-from rtbene_ros.nodes.base import NEWEST, QUEUE, BaseNode, Process
-from rtbene_ros.nodes.convert import from_gaze, to_face, to_reading, to_transform
+from rtbene_ros.nodes.base import QUEUE, BaseNode, Process
+from rtbene_ros.nodes.convert import from_gaze, to_eyes, to_face, to_transform
 from rtbene_ros.nodes.health import OK, WARN, Finding
-from rtbene_ros.nodes.matching import StampMatcher
 from rtbene_ros.nodes.profile_services import ProfileServices
 from rtbene_ros.nodes.transforms import Transforms, require_tf2
 from rtbene_ros.settings import GazeSettings, MountSettings, RuntimeSettings
@@ -29,14 +27,9 @@ class GazeEstimatorNode(BaseNode):
         self._profiles = ProfileServices(self, self._estimator.profiles, self._transforms)
         self._gazes = self.create_publisher(GazeArray, "subjects/gaze", QUEUE)
         self._tf = self.create_publisher(TFMessage, "/tf", QUEUE)
-        self._matcher = matcher = StampMatcher(self._estimate, ["subjects"], ["blink"])
-        self.listen(
-            SubjectArray, "subjects", lambda it: matcher.add(it.header, "subjects", it), NEWEST
+        self._matcher = self.combine(
+            self._estimate, {"subjects": SubjectArray}, {"subjects/blink": BlinkArray}
         )
-        self.listen(
-            BlinkArray, "subjects/blink", lambda it: matcher.add(it.header, "blink", it), NEWEST
-        )
-        self.every(0.25, lambda: matcher.stop_waiting() if self.active else None)
 
     def _configure(self, settings: GazeSettings) -> None:
         self._estimator.configure(settings)
@@ -44,9 +37,7 @@ class GazeEstimatorNode(BaseNode):
 
     def _estimate(self, header: Header, parts: dict[str, Any]) -> None:
         faces = [to_face(subject) for subject in parts["subjects"].subjects]
-        blinks = parts["blink"].subjects if "blink" in parts else []
-        states = {blink.id: to_reading(blink).eyes for blink in blinks}
-        eyes, time = [states.get(face.id) for face in faces], self.time_of(header)
+        eyes, time = to_eyes(faces, parts.get("subjects/blink")), self.time_of(header)
         fixed = self._mount().fixed_frame
         pose = self._transforms.pose_of(fixed, header) if fixed else None
         gazes = self._estimator.process(faces, eyes, time, pose[0].T if pose else None)
@@ -57,7 +48,7 @@ class GazeEstimatorNode(BaseNode):
         frames = []
         for face, gaze in zip(faces, gazes, strict=True):
             if gaze:  # an optical frame: z along the gaze, x to the subject's right
-                turn = Rotation.from_matrix(aimed_at(gaze.direction, -face.head.left).T).as_quat()
+                turn = to_quaternion(aimed_at(gaze.direction, -face.head.left).T)
                 frames.append(to_transform(header, f"gaze_{face.id}", gaze.origin, turn))
         if frames:
             self._tf.publish(TFMessage(transforms=frames))

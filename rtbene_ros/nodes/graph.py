@@ -27,6 +27,8 @@ PERCEPTION = (
     "blink_estimator",
     "gaze_estimator",
     "attention_estimator",
+    "screen_estimator",
+    "eye_segmenter",
     *["hri_publisher"] * _HAS_HRI,
     "visualiser",
 )

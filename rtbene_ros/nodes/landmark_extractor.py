@@ -36,6 +36,8 @@ class LandmarkExtractorNode(BaseNode):
         self._tf = self.create_publisher(TFMessage, "/tf", QUEUE)
 
         self._info: CameraInfo | None = None
+        self._camera: Camera | None = None
+        self._camera_size: object = None  # what `_camera` was made for
         self._infos = 0  # a driver sends one for each frame, and they are too small to get lost
         self._calibration = Finding("calibration", OK, "no image yet")
         self.create_subscription(CameraInfo, "camera_info", self._on_info, qos_profile_sensor_data)
@@ -55,7 +57,9 @@ class LandmarkExtractorNode(BaseNode):
         self._imaged_at = self._searched_at = self._seen_at = time.monotonic()
 
     def _on_info(self, info: CameraInfo) -> None:
-        self._info, self._infos = info, self._infos + 1
+        self._infos += 1
+        if not self._info or _lens(info) != _lens(self._info):
+            self._info, self._camera_size = info, None
 
     def _on_depth(self, header: Header, depth: Image) -> None:
         self._depth = to_seconds(header.stamp), depth
@@ -85,9 +89,9 @@ class LandmarkExtractorNode(BaseNode):
         stamp, depth = self._depth or (0.0, None)
         depth = depth if abs(stamp - to_seconds(header.stamp)) < _DEPTH_AGE else None
         self._extractor.settings = self._settings()
-        faces = self._extractor.process(
-            image, self.time_of(header), proposals, self._camera_for(image), depth
-        )
+        if self._camera_size != (size := (image.shape, self._images.topic)):
+            self._camera, self._camera_size = self._camera_for(image), size
+        faces = self._extractor.process(image, self.time_of(header), proposals, self._camera, depth)
         subjects = [from_face(face, header) for face in faces]
         self._subjects.publish(SubjectArray(header=header, subjects=subjects))
         self._in_view = len(faces)
@@ -136,3 +140,9 @@ class LandmarkExtractorNode(BaseNode):
             remedy = "if somebody is there, check the light, or come closer; faces need 50 pixels"
             return Finding("faces", OK, "no faces", remedy, values)
         return Finding("faces", OK, f"{self._in_view} in view", values=values)
+
+
+def _lens(info: CameraInfo) -> tuple[object, ...]:
+    """All that a `Camera` is made of."""
+    sizes = info.width, info.height, info.binning_x, info.binning_y, info.roi
+    return info.k.tobytes(), info.p.tobytes(), info.d, info.distortion_model, *sizes

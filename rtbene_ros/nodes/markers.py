@@ -1,8 +1,8 @@
-"""RViz markers for one frame's subjects: head axes, eyes, gaze ray and label."""
+"""RViz markers for one frame's subjects: head axes, eyes, gaze ray, label and screen point."""
 
 import numpy as np
 from builtin_interfaces.msg import Duration
-from geometry_msgs.msg import Vector3
+from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -16,7 +16,9 @@ _AXIS_LENGTH = 0.08  # metres
 _LABEL_HEIGHT = 0.15  # metres above the eyes
 
 
-def draw_markers(header: Header, subjects: list[Subject], ray_length: float) -> MarkerArray:
+def draw_markers(
+    header: Header, subjects: list[Subject], screen: list[Point], ray_length: float
+) -> MarkerArray:
     markers = [Marker(header=header, action=Marker.DELETEALL)]
 
     def add(
@@ -52,6 +54,17 @@ def draw_markers(header: Header, subjects: list[Subject], ray_length: float) -> 
         if gaze := subject.gaze:
             ray = [gaze.origin, gaze.origin + gaze.direction * ray_length]
             add("gaze", Marker.ARROW, (0.006, 0.016, 0.03), GAZE_COLOUR, ray)
+        if subject.screen and subject.screen.on_screen:
+            add(
+                "screen_point",
+                Marker.SPHERE_LIST,
+                (0.02,) * 3,
+                GAZE_COLOUR,
+                [subject.screen.position],
+            )
+    if screen:
+        outline = add("screen", Marker.LINE_STRIP, (0.003, 0.0, 0.0), STATE_COLOURS[None], [])
+        outline.points = [*screen, screen[0]]
     return MarkerArray(markers=markers)
 
 

@@ -27,7 +27,7 @@ class StampMatcher:
         needed: Iterable[str],
         awaited: Iterable[str] = (),
     ) -> None:
-        self.needed, self._awaited, self._finish = set(needed), set(awaited), finish
+        self.needed, self.awaited, self._finish = set(needed), set(awaited), finish
         self.silent: set[str] = set()
         self._bundles: dict[tuple[int, int], _Bundle] = {}
 
@@ -51,11 +51,11 @@ class StampMatcher:
         return next(iter(self._bundles.values()))
 
     def _is_whole(self, bundle: _Bundle) -> bool:
-        return bundle.parts.keys() >= self.needed | (self._awaited - self.silent)
+        return bundle.parts.keys() >= self.needed | (self.awaited - self.silent)
 
     def _give_up(self) -> None:
         if self._oldest.parts.keys() >= self.needed:
-            self.silent |= self._awaited - self._oldest.parts.keys()
+            self.silent |= self.awaited - self._oldest.parts.keys()
         whole = [stamp for stamp, bundle in self._bundles.items() if self._is_whole(bundle)]
         if whole:
             self._take(whole[-1])

@@ -11,16 +11,31 @@ from visualization_msgs.msg import MarkerArray
 from rtbene_ros.arrays import Image
 from rtbene_ros.media.drawing import annotate
 from rtbene_ros.media.writing import video_writer
-from rtbene_ros.msg import Blink, BlinkArray, Gaze, GazeArray, SubjectArray
+from rtbene_ros.msg import (
+    Blink,
+    BlinkArray,
+    EyeRegionsArray,
+    Gaze,
+    GazeArray,
+    ScreenPointArray,
+    SubjectArray,
+)
 from rtbene_ros.nodes.base import NEWEST, QUEUE, BaseNode, Process
-from rtbene_ros.nodes.convert import to_face, to_gaze, to_reading
+from rtbene_ros.nodes.convert import to_face, to_gaze, to_reading, to_regions, to_screen_point
 from rtbene_ros.nodes.images import ImageOutput
 from rtbene_ros.nodes.markers import draw_markers
 from rtbene_ros.nodes.matching import StampMatcher
 from rtbene_ros.results import Subject
 from rtbene_ros.settings import VisualiserSettings
 
-_RESULTS = {"subjects": SubjectArray, "subjects/blink": BlinkArray, "subjects/gaze": GazeArray}
+_RESULTS = {
+    "subjects": SubjectArray,
+    "subjects/blink": BlinkArray,
+    "subjects/gaze": GazeArray,
+    "subjects/screen": ScreenPointArray,
+    "subjects/eye_regions": EyeRegionsArray,
+}
+_OPTIONAL = "subjects/screen", "subjects/eye_regions"
 
 
 class VisualiserNode(BaseNode):
@@ -34,7 +49,7 @@ class VisualiserNode(BaseNode):
             self._video = self.resources.enter_context(video_writer(Path(file).expanduser()))
         self._markers = self.create_publisher(MarkerArray, "subjects/markers", QUEUE)
         self._images = ImageOutput(self, "subjects/image")
-        self._matcher = StampMatcher(self._draw, ["subjects"], ["subjects/blink", "subjects/gaze"])
+        self._matcher = StampMatcher(self._draw, ["subjects"])
         self._inputs: list[Subscription] = []
         self.on_image(self._on_image)
         self._follow_watchers()
@@ -44,6 +59,10 @@ class VisualiserNode(BaseNode):
         self._matcher.stop_waiting()
         wants_image = self._video or self._images.subscribers
         self._matcher.needed = {"subjects", "image"} if wants_image else {"subjects"}
+        running = [
+            topic for topic in _OPTIONAL if self.count_publishers(self.resolve_topic_name(topic))
+        ]
+        self._matcher.awaited = {"subjects/blink", "subjects/gaze", *running}
         watched = wants_image or self._markers.get_subscription_count()
         if watched and not self._inputs:
             depth = QUEUE if self._video else NEWEST
@@ -59,24 +78,30 @@ class VisualiserNode(BaseNode):
             self._matcher.add(header, "image", image)
 
     def _on_result(self, topic: str, message: Any) -> None:
-        self._matcher.add(message.header, topic, message.subjects)
+        self._matcher.add(message.header, topic, message)
 
     def _draw(self, header: Header, parts: dict[str, Any]) -> None:
         """What a dead node does not say is drawn as unknown."""
-        blinks, gazes = (
-            {item.id: item for item in parts.get(topic, ())}
-            for topic in ("subjects/blink", "subjects/gaze")
+        faces, blinks, gazes, points, regions = (
+            {item.id: item for item in parts[topic].subjects} if topic in parts else {}
+            for topic in _RESULTS
         )
         subjects = [
             Subject.of(
                 to_face(item),
                 to_reading(blinks.get(item.id) or Blink()),
                 to_gaze(gazes.get(item.id) or Gaze()),
+                None,
+                to_screen_point(points.get(item.id)),
+                to_regions(regions.get(item.id)),
             )
-            for item in parts["subjects"]
+            for item in faces.values()
         ]
         if self._markers.get_subscription_count():
-            self._markers.publish(draw_markers(header, subjects, self._settings().ray_length))
+            corners = parts["subjects/screen"].corners if "subjects/screen" in parts else []
+            self._markers.publish(
+                draw_markers(header, subjects, corners, self._settings().ray_length)
+            )
         if "image" in parts:
             picture = annotate(parts["image"], subjects)
             self._images.publish(picture, header)

@@ -59,7 +59,7 @@ class EyeModel:
         outputs = []
         for spec, network in self.members:
             patches = cut(spec)
-            images = network_input(np.array([patch.image for patch in patches]), spec, partners)
+            images = network_input([patch.image for patch in patches], spec, partners)
             heads = np.array([patch.head_angles for patch in patches], dtype=np.float32)
             outputs.append(network(images, heads)[0].astype(float))
         return outputs, patches
@@ -74,7 +74,7 @@ def _load(task: str, path: Path, runtime: RuntimeSettings) -> tuple[PatchSpec, N
             checkpoint = Checkpoint(path, choose_device(runtime.device), runtime.threads)
             return _check(task, path, checkpoint.description), checkpoint
         spec = _check(task, path, Model.GetRootAs(path.read_bytes()).Description())
-        return spec, load_network(path, runtime)
+        return spec, load_network(path, runtime, eight_bits=True)
     except OSError as error:
         cause = error.strerror or "no such file"
         raise RtbeneError(f"cannot read the {task} model {path}: {cause}") from error

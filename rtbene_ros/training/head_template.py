@@ -6,7 +6,8 @@ import numpy as np
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.faces.detector import FaceDetector
-from rtbene_ros.faces.mesh import EYE_CORNERS, FaceMesh, Region
+from rtbene_ros.faces.fitting import MeshFitter
+from rtbene_ros.faces.mesh import EYE_CORNERS, Region
 from rtbene_ros.geometry.head import (
     FRONTAL,
     MIDLINE_POINTS,
@@ -24,7 +25,7 @@ from rtbene_ros.training.splits import split_of
 def derive_head_template(data: Path) -> Array:
     """The London set's mean pose counts as frontal, and its marked pupils set the scale."""
     runtime = RuntimeSettings(device="cpu")
-    detector, mesher = FaceDetector(DetectorSettings(), runtime), FaceMesh(runtime)
+    detector, mesher = FaceDetector(DetectorSettings(), runtime), MeshFitter(runtime)
     archive = Archive.named(data, "gaze/london_faces")
     shapes = []
     for row in archive.table(
@@ -33,7 +34,7 @@ def derive_head_template(data: Path) -> Array:
         if split_of("london", row["file"].partition("_")[0]) != "train":
             continue
         image = archive.image(row["file"])
-        found = detector.detect(image)[0]
+        found = detector.process(image, 0.0)[0]
         camera, region = portrait_camera(image), Region.around(found.box, found.roll)
         if mesh := mesher.settle(image, camera, region, exactly=True):
             origin = mesh.shape[EYE_CORNERS.ravel()].mean(axis=0)

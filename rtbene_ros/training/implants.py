@@ -7,7 +7,7 @@ import numpy as np
 
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.geometry.patches import LEFT, SIDES, aim_patch
+from rtbene_ros.geometry.patches import LEFT, Aim
 from rtbene_ros.results import Face
 from rtbene_ros.training.rendering import EyeRenderer, other_eye, random_gaze, random_scene
 from rtbene_ros.training.tiles import TILE
@@ -20,7 +20,7 @@ _LIGHT_BLUR = 7.0  # tile pixels over which the real skin's brightness is carrie
 
 def look_at_random(face: Face, rng: np.random.Generator) -> Array:
     """A direction in the optical frame that this face's eyes can reach."""
-    rotation, _ = aim_patch(face.head.position, face.head, LEFT, TILE)
+    rotation = Aim.at(face.head.position.tolist(), face.head, LEFT).rotation
     return random_gaze(rng, rotation @ face.head.forward) @ rotation
 
 
@@ -41,8 +41,8 @@ def implant_eyes(
     left = max((random_scene(rng) for _ in range(5)), key=lambda it: it.appearance.skin_colour[1])
     left = replace(left, closure=closure, spectacles=None)
     blended, masks = image.astype(np.float32), []
-    for side, scene in zip(SIDES, (left, other_eye(left, rng)), strict=True):
-        rotation, to_rays = aim_patch(face.crop.eyes[side], face.head, side, TILE)
+    for aim, scene in zip(face.aims, (left, other_eye(left, rng)), strict=True):
+        rotation, to_rays = aim.rotation, aim.to_rays(TILE)
         posed = replace(scene, gaze=rotation @ gaze, head=rotation @ face.head.forward)
         eye, to_image = renderer.render(posed), camera.matrix @ to_rays
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

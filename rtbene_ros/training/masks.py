@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from rtbene_ros.arrays import Array, Image
+from rtbene_ros.geometry.patches import PatchSpec
 from rtbene_ros.results import EyePart
 from rtbene_ros.training.tiles import TILE, EyeSet
 
@@ -51,6 +52,14 @@ def from_state(eyes: EyeSet) -> MaskSet:
         inside = EYELID if closed else SCLERA | IRIS
         labels.append(np.select([core, near], [inside, inside | SKIN], SKIN).astype(np.uint8))
     return MaskSet(eyes.tile, np.array(labels), np.full((len(eyes), 2), np.nan), eyes.person)
+
+
+def labels_in(allowed: Image, spec: PatchSpec, to_tile: Array) -> Image:
+    """A tile's labels, for a patch that is cut from it."""
+    flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(
+        allowed, to_tile, (spec.width, spec.height), flags=flags, borderValue=(SKIN,)
+    )
 
 
 def tile_of(image: Image, allowed: Image, to_image: Array) -> tuple[Image, Image]:

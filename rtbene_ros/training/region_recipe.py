@@ -21,7 +21,7 @@ from rtbene_ros.training.datasets.catalogue import Catalogue
 from rtbene_ros.training.datasets.renders import read_rendered_masks
 from rtbene_ros.training.eye_recipe import as_floats, draw_names
 from rtbene_ros.training.loop import Batch, Recipe, Schedule
-from rtbene_ros.training.masks import ANYTHING, EYELID, SKIN, MaskSet, from_state
+from rtbene_ros.training.masks import ANYTHING, EYELID, SKIN, MaskSet, from_state, labels_in
 from rtbene_ros.training.tiles import TILE, framing, reframe
 
 PATCH = PatchSpec(width=60, height=36, scale=30 / EYE_WIDTH)
@@ -100,13 +100,7 @@ class RegionRecipe(Recipe):
         distort, shift = random_framing(rng, jitter=0.0015)
         distort[:, 0] *= rng.choice((-1, 1))  # the side of some sets' eyes is unknown
         to_tile = framing(PATCH, distort, shift)
-        allowed = cv2.warpAffine(
-            eyes.allowed[row],
-            to_tile,
-            (PATCH.width, PATCH.height),
-            flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP,
-            borderValue=(SKIN,),
-        )
+        allowed = labels_in(eyes.allowed[row], PATCH, to_tile)
         pupil = cv2.invertAffineTransform(to_tile) @ (*eyes.pupil[row], 1)
         return damage(eyes.tile[row], PATCH, rng, distort, shift), allowed, pupil
 

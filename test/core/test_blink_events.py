@@ -51,6 +51,26 @@ def test_one_closed_eye_is_a_wink(rate, shut_for):
     assert [event.kind for event in events] == [EventKind.WINK]
 
 
+@given(st.lists(st.integers(1, 3), min_size=60, max_size=60))
+def test_dropped_frames_lose_no_blink(steps):
+    detector, state = EventDetector("a", BlinkSettings()), lids(1, 0.1)
+    found = [
+        it for time in np.cumsum(steps) / 30 for it in detector.update(time, eyes(state(time)))
+    ]
+    assert [event.kind for event in found] == [EventKind.BLINK]
+
+
+@given(st.floats(0, 1), st.floats(0, 1), st.floats(0, 0.2))
+def test_the_fused_chance_rises_with_either_eyes_and_ignores_a_hidden_one(left, right, more):
+    def chance(*closed, visibility=(1, 1)):
+        return fuse(closed, [1, 1], visibility, 0.5).probability
+
+    assert chance(left, right) == pytest.approx(chance(right, left))
+    assert 0 < chance(left, right) <= chance(left + more, right) + 1e-12 < 1
+    assert chance(left, right, visibility=(1, 0)) == pytest.approx(left, abs=0.006)
+    assert chance(left, 0.02) < 0.5  # a wink
+
+
 def test_a_partial_blink_counts_and_a_look_down_does_not():
     assert len(events_of(lambda time: eyes(lids(1, 0.05, depth=0.3)(time)))) == 1
     assert events_of(lambda time: eyes(lids(1, 1.0, depth=0.3)(time))) == []

@@ -9,7 +9,7 @@ from rtbene_ros import Camera, RtbeneError
 from rtbene_ros.geometry.boxes import overlap
 from rtbene_ros.geometry.directions import aimed_at, from_angles, to_angles, unit
 from rtbene_ros.geometry.head import FRONTAL, HeadPose, estimate_head_pose, head_template
-from rtbene_ros.geometry.patches import LEFT, RIGHT, PatchSpec, crop_eyes, cut_patch
+from rtbene_ros.geometry.patches import LEFT, RIGHT, Aim, PatchSpec, crop_eyes, cut_patch
 
 PLAIN = Camera(1280, 720, 900, 910, 650, 350)
 BARREL = Camera(1280, 720, 900, 910, 650, 350, (-0.2, 0.05, 0.001, -0.001, 0.0))
@@ -89,7 +89,8 @@ def test_a_spot_toward_the_temple_is_right_of_the_middle_of_either_patch(camera,
     )
 
     crop = crop_eyes(image, camera, head, camera.project(eyes))
-    moments = cv2.moments(cut_patch(crop, head, side, PatchSpec(49, 33, 1000)).image)
+    aim = Aim.at(crop.eyes[side].tolist(), head, side)
+    moments = cv2.moments(cut_patch(crop, aim, side, PatchSpec(49, 33, 1000), None).image)
     found = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
     assert found == pytest.approx((24 + 10, 16), abs=1.0)
     assert max(crop.image.shape) < 240

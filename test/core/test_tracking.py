@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rtbene_ros.evaluation.scenes import SCENES, cut_out_head, play
+from rtbene_ros.faces.appearance import Appearance
 from rtbene_ros.faces.mesh import Mesh, Region
 from rtbene_ros.faces.tracker import Tracker
 from rtbene_ros.runtime.downloads import DEMO_CLIP, fetch
@@ -18,7 +19,9 @@ LOOKS = np.random.default_rng(0).normal(0, 0.2, (6, 4, 216)).astype(np.float32)
 
 def fit_of(person, x):
     box = np.array([x - 40, 60, x + 40, 160.0])
-    return Mesh(POINTS[:, :2], POINTS, 25.0, box, Region.around(box, 0.0), LOOKS[person])
+    return Mesh(
+        POINTS[:, :2], POINTS, 25.0, box, Region.around(box, 0.0), Appearance(LOOKS[person], 0.64)
+    )
 
 
 def follow(frames, memory=3.0):

@@ -75,7 +75,7 @@ def mpiigaze(looks, tmp_path_factory):
 @pytest.mark.parametrize("name", ["rt_gene", "mpiigaze"])
 def test_labels_and_images_arrive_with_the_right_signs(request, looks, name):
     folder = request.getfixturevalue(name)
-    eyes = Catalogue(**{name: folder}).load(name, "train")
+    eyes = Catalogue(None, {name: folder}).load(name, "train")
     gazes, heads = np.array([it[2] for it in looks]), np.array([it[1] for it in looks])
     assert degrees_between(from_angles(eyes.gaze[::2]), gazes).max() < 0.1
     assert eyes.head[1::2] == pytest.approx(heads * (1, -1), abs=1e-3)

@@ -92,7 +92,7 @@ def test_the_other_eye_is_a_mirror_image_with_the_same_gaze(renderer):
 def test_eyes_blended_into_a_real_face_look_where_they_should(renderer, look, portrait, angles):
     camera, gaze = portrait_camera(portrait), direction(*angles)
     face = FaceFinder().in_portrait(portrait)
-    changed = implant_eyes(portrait, camera, face, gaze, renderer, np.random.default_rng(1))
+    changed, _ = implant_eyes(portrait, camera, face, gaze, renderer, np.random.default_rng(1))
     assert 0.002 < (changed != portrait).mean() < 0.05
     assert degrees_between(look(changed, camera).gaze.direction, gaze) < 9
 

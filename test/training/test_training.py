@@ -8,13 +8,13 @@ from commands import assert_one_line_error, rtbene
 from rtbene_ros import Pipeline, RtbeneError
 from rtbene_ros.evaluation.scores import BlinkScore, score_blinks
 from rtbene_ros.geometry.directions import degrees_between
-from rtbene_ros.geometry.head import head_template
+from rtbene_ros.geometry.head import mean_face
 from rtbene_ros.runtime.eye_model import EyeModel, describe
 from rtbene_ros.settings import RuntimeSettings
 from rtbene_ros.training.augment import redirect
 from rtbene_ros.training.datasets.catalogue import Catalogue
 from rtbene_ros.training.head_template import derive_head_template
-from rtbene_ros.training.teaching import Teacher
+from rtbene_ros.training.teaching import GazeTeacher
 from rtbene_ros.training.tiles import EyeSet, eyes_of_face
 
 
@@ -42,9 +42,10 @@ def test_a_resumed_run_equals_a_whole_one_and_exports_exactly(torch, eyes, tmp_p
     from rtbene_ros.networks.tflite_writer import to_tflite
     from rtbene_ros.training.eye_recipe import predict
     from rtbene_ros.training.loop import Run, Schedule, fit
-    from rtbene_ros.training.train import RECIPES
+    from rtbene_ros.training.train import BlinkRecipe, GazeRecipe
 
-    recipe_class, sets = RECIPES[task][1], (lambda *_: eyes, ["renders", "cew"], ["zju"])
+    recipe_class = BlinkRecipe if task == "blink" else GazeRecipe
+    sets = (lambda *_: eyes, ["renders", "cew"], ["zju"])
 
     class PowerCut(recipe_class):
         batches = 0
@@ -66,11 +67,11 @@ def test_a_resumed_run_equals_a_whole_one_and_exports_exactly(torch, eyes, tmp_p
     first, second = (float(row["loss"]) for row in csv.DictReader(log.read_text().splitlines()))
     assert second < first
 
-    (tmp_path / "net.tflite").write_bytes(to_tflite(whole, describe(task, whole.patch)))
+    (tmp_path / "net.tflite").write_bytes(to_tflite(whole, describe(task, recipe.PATCH)))
     model = EyeModel(task, str(tmp_path / "net.tflite"), RuntimeSettings())
     exported = model.read(eyes.patches, eyes.partners)[0]
     with torch.no_grad():
-        np.testing.assert_allclose(exported, predict(whole, eyes, whole.patch), atol=0.01)
+        np.testing.assert_allclose(exported, predict(whole, eyes, recipe.PATCH), atol=0.01)
 
 
 @pytest.mark.usefixtures("torch")
@@ -111,7 +112,7 @@ def test_a_checkpoint_cannot_run_code(torch, tmp_path):
 
 
 def test_teachers_give_both_eyes_of_a_face_one_gaze_and_closed_eyes_none(eyes):
-    teacher = Teacher(EyeModel("gaze", "", RuntimeSettings()), into_lens=eyes[np.array([6, 7])])
+    teacher = GazeTeacher(EyeModel("gaze", "", RuntimeSettings()), into_lens=eyes[np.array([6, 7])])
     labels = teacher.label(eyes, use_own_labels=False).gaze
     assert labels[::2] == pytest.approx(labels[1::2] * (1, -1))
     (up, left), (level, right) = labels[::2]
@@ -130,7 +131,7 @@ def test_redirecting_moves_the_iris_as_the_eyeball_would_and_leaves_the_brow(lif
 
 
 def test_the_shipped_head_template_is_the_derived_one(data):
-    np.testing.assert_allclose(derive_head_template(data), head_template(), atol=2e-4)
+    np.testing.assert_allclose(derive_head_template(data), mean_face(), atol=2e-4)
 
 
 def test_blinks_are_matched_one_to_one():

@@ -1,6 +1,7 @@
 """Close-ups of eyes with masks, real and from UnityEyes, shrunk to tiles."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -21,27 +22,36 @@ _OPENING = 0.025  # metres between the ends of a mask, which stops short of the 
 _BRIGHTNESS = 110  # many are so dark that shrinking would leave few grey levels
 
 
-def load(data: Path, split: Split, kind: str) -> MaskSet:
-    return MaskSet.of(_eyes(Archive.named(data, "blink/eye_seg"), split, kind))
+@dataclass(frozen=True)
+class CloseUp:
+    image: Image
+    mask: Image
+    to_image: Array  # from a tile's pixels
+    group: str
 
 
-def _eyes(archive: Archive, split: Split, kind: str) -> Iterator[tuple[Image, Image, Array, str]]:
+def close_ups(data: Path, split: Split, kind: str) -> Iterator[CloseUp]:
+    archive = Archive.named(data, "blink/eye_seg")
     for row in archive.table("manifest.csv", _COLUMNS):
         if row["label"] == kind and split_of("eye_seg", row["group"], row["split"]) == split:
             image, mask = archive.image(row["file"]), archive.image(row["mask"])[..., 0]
-            opening = (mask > 0) & (mask <= _PUPIL)
-            if not opening.any():
-                continue
-            to_image = _framing(opening)
-            brightest = np.percentile(image[opening], 99) + 1
-            gain = max(min(_BRIGHTNESS / (image.mean() + 1), 255 / brightest), 1)
-            labels = _LABELS.take(mask, mode="clip")
-            tile, allowed = tile_of(cv2.convertScaleAbs(image, alpha=gain), labels, to_image)
-            pupil = NOWHERE
-            if (mask == _PUPIL).any():  # the circle round it keeps its centre under a lid
-                centre = cv2.minEnclosingCircle(_outline(mask == _PUPIL))[0]
-                pupil = cv2.invertAffineTransform(to_image) @ (*centre, 1)
-            yield tile, allowed, pupil, row["group"]
+            if (opening := (mask > 0) & (mask <= _PUPIL)).any():
+                brightest = np.percentile(image[opening], 99) + 1
+                gain = max(min(_BRIGHTNESS / (image.mean() + 1), 255 / brightest), 1)
+                image = cv2.convertScaleAbs(image, alpha=gain)
+                yield CloseUp(image, mask, _framing(opening), row["group"])
+
+
+def load(data: Path, split: Split, kind: str) -> MaskSet:
+    return MaskSet.of(map(_as_tile, close_ups(data, split, kind)))
+
+
+def _as_tile(eye: CloseUp) -> tuple[Image, Image, Array, str]:
+    pupil = NOWHERE
+    if (eye.mask == _PUPIL).any():  # the circle round it keeps its centre under a lid
+        centre = cv2.minEnclosingCircle(_outline(eye.mask == _PUPIL))[0]
+        pupil = cv2.invertAffineTransform(eye.to_image) @ (*centre, 1)
+    return *tile_of(eye.image, _LABELS.take(eye.mask, mode="clip"), eye.to_image), pupil, eye.group
 
 
 def _outline(mask: Array) -> Array:

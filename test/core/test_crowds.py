@@ -1,0 +1,71 @@
+"""Faces 70 pixels wide in a 1080p frame."""
+
+import cv2
+import numpy as np
+import pytest
+
+from rtbene_ros import Pipeline
+from rtbene_ros.faces.detector import FaceDetector
+from rtbene_ros.geometry.directions import degrees_between
+from rtbene_ros.settings import DetectorSettings, RuntimeSettings
+
+SEATS = [(60 + 235 * column, 60 + 260 * row) for row in range(4) for column in range(8)]
+
+
+def room(image, seats, shift=0):
+    frame = np.full((1080, 1920, 3), 50, np.uint8)
+    head = cv2.resize(image[:, 270:620], None, fx=0.36, fy=0.36, interpolation=cv2.INTER_AREA)
+    for x, y in seats:
+        frame[y : y + head.shape[0], x + shift : x + shift + head.shape[1]] = head
+    return frame
+
+
+def by_seat(result):
+    return sorted(result.subjects, key=lambda it: (it.box[1] // 260, it.box[0]))
+
+
+def test_faces_that_take_turns_at_the_mesh_keep_their_ids_blinks_and_gaze(demo):
+    taking_turns, all_fitted = Pipeline(), Pipeline(max_fits=32)
+    ids, blinks, changes, slips = set(), [], [], []
+    for index, image in enumerate(demo[236:266]):
+        frame = room(image, SEATS, shift=index)
+        found, expected = (it.process(frame, index / 30) for it in (taking_turns, all_fitted))
+        ids.add(tuple(subject.id for subject in by_seat(found)))
+        blinks += [blink.id for blink in found.blinks]
+        for ours, theirs in zip(by_seat(found), by_seat(expected), strict=True):
+            slips.append(np.abs(ours.landmarks[68:] - theirs.landmarks[68:]).max())
+            if ours.gaze and theirs.gaze:
+                changes.append(degrees_between(ours.gaze.measured, theirs.gaze.measured))
+    (everybody,) = ids
+    assert len(set(everybody)) == 32
+    assert sorted(blinks) == sorted(everybody)
+    assert 0 < np.mean(changes) < 1.2
+    assert np.percentile(slips, 99) < 1.5
+
+
+def test_a_face_that_leaves_a_crowd_is_not_carried_on(pipeline, portrait):
+    for index in range(12):
+        seats = SEATS[: 16 if index < 6 else 13]
+        assert len(pipeline.process(room(portrait, seats), index / 30).subjects) == len(seats)
+
+
+@pytest.mark.parametrize(("seat", "arrival"), list(zip(SEATS[1::5], range(16, 30, 2), strict=True)))
+def test_a_newcomer_is_found_within_half_a_second(pipeline, portrait, seat, arrival):
+    before, after = room(portrait, SEATS[:1]), room(portrait, [SEATS[0], seat])
+    for index in range(arrival + 16):
+        result = pipeline.process(after if index >= arrival else before, index / 30)
+    assert len(result.subjects) == 2
+
+
+def test_no_frame_pays_for_the_whole_search_and_a_still_room_costs_little():
+    detector, runs = FaceDetector(DetectorSettings(), RuntimeSettings(device="cpu")), []
+    network = detector._blazeface._network
+    detector._blazeface._network = lambda rgb: (runs.append(index), network(rgb))[1]
+    rng = np.random.default_rng(0)
+    for index in range(180):
+        if index < 90:
+            scene = cv2.resize(rng.integers(0, 255, (9, 16, 3), np.uint8), (1920, 1080))
+        detector.process(scene, index / 30)
+    counts = np.bincount(runs, minlength=180)
+    assert counts[1:].max() <= 4
+    assert counts[135:].sum() < counts[45:90].sum() / 4
