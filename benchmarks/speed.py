@@ -1,4 +1,4 @@
-"""Time for each frame on one core, beside MediaPipe Face Landmarker's in the same run."""
+"""Speed through every interface, beside MediaPipe's in the same run. Start it isolated."""
 
 import argparse
 import os
@@ -6,94 +6,150 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sized
-from itertools import islice
+from collections.abc import Callable, Iterator, Sized
+from contextlib import closing, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import cv2
 import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+from clips import RATE, Case, Cast
 
 from rtbene_ros import Pipeline
 from rtbene_ros.arrays import Image
 from rtbene_ros.evaluation.peers import MediaPipe
-from rtbene_ros.media.reading import Source
 from rtbene_ros.media.writing import video_writer
-from rtbene_ros.runtime.downloads import DEMO_CLIP, fetch
 
-RATE, FRAMES, ROUNDS = 30, 300, 3
-CASES = ((640, 480, 1), (1280, 720, 1), (1920, 1080, 1), (640, 480, 2), (640, 480, 0))
-
-
-def compose(clip: list[Image], width: int, height: int, faces: int) -> list[Image]:
-    """The clip scaled to the frame's height. For two faces, its half with the face, twice."""
-    frames = []
-    for image in clip:
-        scaled = cv2.resize(image, (height * image.shape[1] // image.shape[0], height))
-        part = width // max(faces, 1)
-        left = int(np.clip(0.68 * scaled.shape[1] - part / 2, 0, scaled.shape[1] - part))
-        frame = np.tile(scaled[:, left : left + part], (1, max(faces, 1), 1))
-        frames.append(frame if faces else np.full_like(frame, 90))
-    return frames
+FRAMES, WARM_UP, ROUNDS = 135, 15, 3
+VGA, HD, FULL_HD = (640, 480), (1280, 720), (1920, 1080)
+CASES = [
+    *(Case(*VGA, faces) for faces in (0, 1, 4)),
+    *(Case(*HD, faces) for faces in (1, 2, 4, 8)),
+    *(Case(*FULL_HD, faces) for faces in (0, 1, 8, 32)),
+]
+STAGES = "_detector", "_landmarks", "_blink", "_gaze", "_attention", "_screen", "_regions"
+COLUMNS = (
+    "Frame | Faces | `Pipeline` | Of it, networks | MediaPipe | Times as fast | `analyze` | "
+    "ROS, one process | ROS, four"
+)
 
 
-def run(process: Callable[[Image, float], Sized], frames: list[Image]) -> tuple[float, float]:
-    """Mean milliseconds and faces for each frame."""
-    began = time.perf_counter()
-    faces = [len(process(image, index / RATE)) for index, image in enumerate(frames)]
-    return (time.perf_counter() - began) / len(frames) * 1000, float(np.mean(faces))
+class Stopwatch:
+    """Adds up the time inside some functions."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = {}
+
+    def around(self, name: str, function: Callable) -> Callable:
+        def timed(*arguments: object) -> object:
+            began = time.perf_counter()
+            result = function(*arguments)
+            self.seconds[name] = self.seconds.get(name, 0) + time.perf_counter() - began
+            return result
+
+        return timed
 
 
-def compare(peers: Path, frames: list[Image], faces: int) -> str:
-    rounds = []
-    for _ in range(ROUNDS):
-        pipeline, peer = Pipeline(device="cpu", threads=1), MediaPipe(peers, max(faces, 1))
-        ours = run(lambda *frame, stage=pipeline: stage.process(*frame).subjects, frames)
-        theirs = run(lambda *frame, stage=peer: stage.process(*frame).face_landmarks, frames)
-        peer.close()
-        rounds.append((*ours, *theirs))
-    ours, found, theirs, their_found = np.median(rounds, axis=0)
-    return (
-        f"rtbene {ours:5.2f} ms ({found:.2f} faces), MediaPipe {theirs:5.2f} ms "
-        f"({their_found:.2f} faces): {theirs / ours:.1f} times as fast"
-    )
+def run(
+    process: Callable[[Image, float], Sized], frames: list[Image], watch: Stopwatch
+) -> dict[str, float]:
+    """Mean faces and milliseconds for each frame, after the warm-up."""
+    timed, faces = watch.around("all", process), []
+    for index, image in enumerate(frames):
+        if index == WARM_UP:
+            watch.seconds, faces = {}, []
+        faces.append(len(timed(image, index / RATE)))
+    means = {name: 1000 * total / len(faces) for name, total in watch.seconds.items()}
+    return means | {"faces": float(np.mean(faces))}
 
 
-def command_line(frames: list[Image], repeats: int = 10) -> str:
-    """`rtbene analyze`, with start-up and decoding."""
-    report = (
-        "; print([line for line in open('/proc/self/status') if 'VmHWM' in line][0].split()[1])"
-    )
-    program = "from rtbene_ros.cli.main import main; assert not main()" + report
+def ours(frames: list[Image], by_stage: bool = False, **settings: object) -> dict[str, float]:
+    pipeline, watch = Pipeline(threads=1, **settings), Stopwatch()
+    for name in STAGES if by_stage else ():
+        if stage := getattr(pipeline, name):
+            stage.process = watch.around(name.strip("_"), stage.process)
+    with patch.object(Interpreter, "invoke", watch.around("networks", Interpreter.invoke)):
+        return run(lambda *frame: pipeline.process(*frame).subjects, frames, watch)
+
+
+def theirs(peers: Path, frames: list[Image], faces: int) -> dict[str, float]:
+    with closing(MediaPipe(peers, max(faces, 1))) as peer:
+        return run(lambda *frame: peer.process(*frame).face_landmarks, frames, Stopwatch())
+
+
+def median(rounds: list[dict[str, float]]) -> dict[str, float]:
+    return {name: float(np.median([it[name] for it in rounds])) for name in rounds[0]}
+
+
+@contextmanager
+def as_file(frames: list[Image]) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         with video_writer(Path(folder, "in.mp4")) as video:
-            for index, image in enumerate(frames * repeats):
+            for index, image in enumerate(frames):
                 video.write(image, index / RATE)
-        arguments = [
-            "analyze",
-            f"{folder}/in.mp4",
-            "--output",
-            f"{folder}/out.jsonl",
-            "--device",
-            "cpu",
-        ]
+        yield Path(folder, "in.mp4")
+
+
+def analyze(frames: list[Image], device: str) -> float:
+    """Seconds, with start-up and decoding."""
+    with as_file(frames) as file:
+        command = ["analyze", file, "--output", file.with_suffix(".jsonl"), "--device", device]
         began = time.perf_counter()
-        kilobytes = int(subprocess.check_output([sys.executable, "-c", program, *arguments]))
-        elapsed = time.perf_counter() - began
-    milliseconds = elapsed / len(frames) / repeats * 1000
-    return f"{milliseconds:.2f} ms, at most {kilobytes / 1024:.0f} MB resident"
+        subprocess.run(
+            [sys.executable, "-m", "rtbene_ros", *command], check=True, capture_output=True
+        )
+        return time.perf_counter() - began
+
+
+def row(case: Case, frames: list[Image], options: argparse.Namespace, cores: set[int]) -> str:
+    rounds = [
+        (ours(frames, device=options.device), theirs(options.peers, frames, case.faces))
+        for _ in range(ROUNDS)
+    ]
+    we, they = (median(list(column)) for column in zip(*rounds, strict=True))
+    times = [
+        f"{it['all']:.2f}" + f" ({it['faces']:.1f} found)" * (abs(it["faces"] - case.faces) > 0.05)
+        for it in (we, they)
+    ]
+    ratio = f"{they['all'] / we['all']:.1f}" if they["faces"] > 0.9 * case.faces - 0.01 else ""
+    cells = [case, times[0], f"{we.get('networks', 0):.2f}", times[1], ratio]
+    cells.append(f"{1000 * analyze(frames, options.device) / len(frames):.1f}")
+    if not options.no_ros:
+        from latency import through_ros
+
+        cells += [through_ros(frames, split, options.device, cores) for split in (False, True)]
+    return "| " + " | ".join(map(str, cells)) + " |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peers", type=Path, help="the folder of the peers' models")
-    peers = parser.parse_args().peers
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    parser.add_argument("clips", type=Path, nargs="+", help="of one person each, from the front")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--no-ros", action="store_true")
+    options, cores = parser.parse_args(), os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
     cv2.setNumThreads(1)
-    clip = [frame.image for frame in islice(Source(fetch(DEMO_CLIP)), 140, 140 + FRAMES)]
-    for width, height, faces in CASES:
-        frames = compose(clip, width, height, faces)
-        print(f"{width}x{height}, {faces} faces: {compare(peers, frames, faces)}", flush=True)
-    print(f"rtbene analyze, 640x480, 1 face: {command_line(compose(clip, *CASES[0]))}")
+    cast = Cast(options.clips)
+    print(f"Milliseconds a frame\n\n| {COLUMNS} |\n" + "|---" * 9 + "|")
+    for case in CASES:
+        print(row(case, list(cast.frames(case, FRAMES)), options, cores), flush=True)
+
+    for case in (Case(*VGA, 1), Case(*FULL_HD, 32)):
+        frames, settings = (
+            list(cast.frames(case, FRAMES)),
+            {"device": options.device, "eye_regions": True},
+        )
+        stages = median([ours(frames, by_stage=True, **settings) for _ in range(ROUNDS)])
+        print(f"\n{case}:", ", ".join(f"{name} {value:.3f}" for name, value in stages.items()))
+    frames = list(cast.frames(Case(*VGA, 1), 1))
+    seconds = min(analyze(frames, options.device) for _ in range(ROUNDS))
+    print(f"\n`analyze`, from its start to its end on one frame: {seconds:.2f} s")
+    if not options.no_ros:
+        from latency import processor_shares
+
+        print(processor_shares(cast, options.device, cores))
 
 
 if __name__ == "__main__":

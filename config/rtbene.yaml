@@ -43,8 +43,7 @@
     memory: 3.0
     # Most faces followed at once. (1 to 256)
     max_subjects: 32
-    # Faces whose landmarks are measured on one frame. More take turns, and are followed between.
-    # (1 to 256)
+    # Faces whose landmarks are measured on one frame. More take turns. (1 to 256)
     max_fits: 8
 
     # --- blink_estimator ---

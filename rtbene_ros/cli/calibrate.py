@@ -39,10 +39,8 @@ def calibrate(arguments: argparse.Namespace) -> int:
             pipeline, frames, show, arguments.name, arguments.dots, eye_distance
         )
     width, height = (100 * side for side in pipeline.screen.size)
-    print(
-        f"On a screen of {width:.1f} x {height:.1f} cm, the error was {100 * outcome.before:.1f} cm "
-        f"and is now {100 * outcome.after:.1f} cm.\n"
-        f"Used {outcome.frames} frames, and left out {outcome.rejected} with blinks or stray looks.\n"
-        f"Saved {file}"
-    )
+    print(f"The screen is taken to be {width:.1f} x {height:.1f} cm.")
+    print(f"The error was {100 * outcome.before:.1f} cm and is now {100 * outcome.after:.1f} cm.")
+    print(f"Used {outcome.frames} frames, and left out {outcome.rejected} of blinks and glances.")
+    print(f"Saved {file}")
     return 0

@@ -23,7 +23,7 @@ _INTEL_PATCH = PatchSpec(32, 32, 32 / IntelGaze.EYE_SQUARE / EYE_WIDTH, warped=F
 
 
 def intel_on_eyes(peers: Path, eyes: EyeSet) -> Array:
-    """Each eye's chance of being closed, by `open-closed-eye-0001`, which was made for grey eyes."""
+    """Each eye's chance of being closed, by `open-closed-eye-0001`, a network for grey eyes."""
     if not (file := peers / "open-closed-eye.onnx").is_file():
         raise RtbeneError(f"cannot read the peer's model {file}: no such file")
     network, chances = cv2.dnn.readNetFromONNX(str(file)), []

@@ -108,7 +108,8 @@ def on_open_eyes(
 ) -> Iterator[str]:
     """Looks down and smiles, which must not pass for closed eyes."""
     rendered = EyeSet.of(islice(_rendered_looks_down(data), _DOWNWARD_RENDERS)).in_pairs()
-    yield f"Rendered eyes, 15 to 35 degrees down: {count(_closed(reader, rendered)[::2] > 0.5)} closed"
+    closed = _closed(reader, rendered)[::2] > 0.5
+    yield f"Rendered eyes, 15 to 35 degrees down: {count(closed)} closed"
     archive = Archive.named(data, "gaze/pointing04")
     rows = [
         row

@@ -43,7 +43,7 @@ class FrameScore:
 
     @property
     def curve(self) -> tuple[Array, Array, Array]:
-        """Recall and precision if each score, from the highest down, were the least called closed."""
+        """Recall and precision with each score as the least called closed, from the top down."""
         levels, rows = np.unique(-self.scores, return_inverse=True)
         found = np.bincount(rows, self.closed).cumsum()
         return found / max(found[-1], 1), found / np.bincount(rows).cumsum(), -levels

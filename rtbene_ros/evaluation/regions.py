@@ -74,11 +74,11 @@ def on_pupils(data: Path, estimator: RegionEstimator) -> Iterator[str]:
         ("MediaPipe's iris model", cv2.transform(iris[None], to_patch)[0], slice(None)),
     ):
         misses = np.linalg.norm(np.reshape(centres, (-1, 2)) - truth[rows], axis=1)  # type: ignore[arg-type]
-        yield f"  {name}: {misses.mean():.2f} +- {misses.std():.2f} px, median {np.median(misses):.2f}"
+        yield f"  {name}: {misses.mean():.2f} +- {misses.std():.2f} px"
 
 
 def _by_iris_model(data: Path) -> Iterator[Array]:
-    """In a tile's pixels. It gets colour, framed as it likes, and its mirror image is averaged in."""
+    """In a tile's pixels. It gets colour in its own framing, and also the mirror image."""
     network, to_tile = LiteRtNetwork(fetch(IRIS_MODEL), 1), framing(_IRIS_VIEW)
     for eye in eye_seg.close_ups(data, "val", "real"):
         matrix = eye.to_image @ np.vstack([to_tile, (0, 0, 1)])

@@ -34,7 +34,8 @@ def on_columbia(data: Path, estimator: GazeEstimator) -> Iterator[str]:
     score = score_crops(estimator, held_out, np.arange(len(held_out)) ^ 1)
     for title, part in calibrated(score, held_out, 5).items():
         misses = np.linalg.norm(_on_screen(part.predicted) - _on_screen(part.true), axis=1)
-        yield f"Columbia at 50 cm, {title} five points: {mean_over_people(misses, part.people, 'cm')}"
+        error = mean_over_people(misses, part.people, "cm")
+        yield f"Columbia at 50 cm, {title} five points: {error}"
 
 
 def on_portraits(data: Path, methods: dict[str, Pipeline]) -> Iterator[str]:
@@ -58,7 +59,7 @@ def on_portraits(data: Path, methods: dict[str, Pipeline]) -> Iterator[str]:
 
 
 def on_recordings(folder: Path, methods: dict[str, Pipeline]) -> Iterator[str]:
-    """The test people of a folder in GazeCapture's layout, on the frames that all methods answer."""
+    """The test people of a folder in GazeCapture's layout, where all methods answer."""
     shots = [shot for shot in gazecapture.shots(folder) if shot.listed == "test"]
     points = np.array([[_point(it, shot.image()) for it in methods.values()] for shot in shots])
     misses = np.linalg.norm(points - np.array([shot.point for shot in shots])[:, None], axis=2)

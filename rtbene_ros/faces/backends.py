@@ -30,6 +30,7 @@ _CORNER_AND_MIDDLE, _CACHE_LINE = np.array([[0, 0, 1], [SIDE / 2, SIDE / 2, 1]])
 _EYES = np.array([95.5, 71.0]), 70.0  # where a view has the eyes, and their outer corners' distance
 # A confidence becomes a presence on the mesh's scale: zero at the limit, and 20 when it is sure.
 _FAN_LOST, _FAN_SURE, _LOCALISER_LOST, _LOCALISER_SURE = 0.35, 0.8, 0.5, 0.95
+_STEADY = np.r_[0:3, 14:48]  # landmarks that the jaw does not move
 _FAN_MISFIT = 0.08  # of the face's size: the most by which its points may miss the mean face's
 
 
@@ -104,9 +105,9 @@ def _by_mesh(network: LiteRtNetwork, rgb: Image) -> tuple[Array, float]:
 
 
 def _by_fan(fan: Callable[[Image], tuple[Array, Array]], rgb: Image) -> tuple[Array, float]:
-    """FAN answers whatever it is shown. A lost face has weak peaks, or a shape that is no face's."""
+    """FAN always answers. A lost face has weak peaks, or a shape that is no face's."""
     points, peaks = fan(rgb)
-    scale, rotation, shift = fit_weak_perspective(mean_face()[DLIB_68[17:]], points[17:])
+    scale, rotation, shift = fit_weak_perspective(mean_face()[DLIB_68[_STEADY]], points[_STEADY])
     posed = scale * mean_face() @ rotation.T + shift
     misfit = np.linalg.norm(posed[DLIB_68[17:], :2] - points[17:], axis=1).mean() * MARGIN / SIDE
     posed[DLIB_68, :2] = points

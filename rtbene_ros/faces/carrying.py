@@ -29,7 +29,7 @@ class Anchor:
         """The mesh, moved to where the face is now. None if the face looks different."""
         mesh, shift = self.mesh, expected.centre - self.mesh.region.centre
         now = self._cut(image, mesh.points[_NOSE] + shift)
-        place, found, change = cv2.calcOpticalFlowPyrLK(  # type: ignore[call-overload]
+        place, found, change = cv2.calcOpticalFlowPyrLK(
             self._picture, now, _MIDDLE, None, winSize=(_WINDOW, _WINDOW), maxLevel=1
         )
         if not (found.item() and change.item() < _MAX_CHANGE * self._contrast):

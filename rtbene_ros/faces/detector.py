@@ -57,10 +57,8 @@ class FaceDetector:
 
     def take_turn(self, image: Image, time: float) -> bool:
         """Whether a search is due at this image time. If so, call `search`."""
-        plan, period = (
-            (*image.shape[1::-1], self.settings.min_face_width),
-            1 / self.settings.detection_rate,
-        )
+        plan = image.shape[1], image.shape[0], self.settings.min_face_width
+        period = 1 / self.settings.detection_rate
         if plan != self._plan:
             self.reset()
             self._plan, views = plan, plan_views(*plan)

@@ -1,4 +1,4 @@
-"""GazeEstimator's eye localiser: six points round each eye, with no need for the rest of the face."""
+"""GazeEstimator's eye localiser: six points round each eye, whatever else of the face shows."""
 
 import math
 from dataclasses import dataclass

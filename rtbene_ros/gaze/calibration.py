@@ -87,7 +87,7 @@ def _angles(sample: Sample) -> Array:
 
 
 def steady_frames(look: list[Sample]) -> list[Sample]:
-    """Those of one look that are no stray glance. Raises if too few are, or if it went elsewhere."""
+    """One look without its stray glances. Raises if little is left, or it went elsewhere."""
     if not look:
         raise RtbeneError("the look has no frames")
     misses = np.array([measured - true for measured, true, _ in map(_angles, look)])

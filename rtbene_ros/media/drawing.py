@@ -28,7 +28,7 @@ def label(subject: Subject) -> str:
 
 
 def annotate(image: Image, subjects: list[Subject]) -> Image:
-    """A copy with each box, id, head axes, eye state, gaze arrows and, if known, the eyes' parts."""
+    """A copy with each box, id, head axes, eye state, gaze arrows and eye regions."""
     canvas = image.copy()
     for subject in subjects:
         for eye in filter(None, vars(subject.regions).values() if subject.regions else ()):

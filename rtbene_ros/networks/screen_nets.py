@@ -30,7 +30,7 @@ class _Residual(nn.Module):
 
 
 class GazeEstimatorNet(nn.Module):
-    """Liu, Lee and Rajan's (2019). The eyes share a ResNet-18, and there is no picture of the face."""
+    """Liu, Lee and Rajan's (2019). The eyes share a ResNet-18; the face is not seen."""
 
     def __init__(self, patch: PatchSpec, width: int = 64) -> None:
         super().__init__()

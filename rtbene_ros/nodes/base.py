@@ -1,6 +1,6 @@
 """What all the nodes share: a life cycle, parameters from settings, and their process."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -14,6 +14,7 @@ from rclpy.subscription import Subscription
 from std_msgs.msg import Header
 
 from rtbene_ros.arrays import Image
+from rtbene_ros.nodes.channels import Channel, Input, Output
 from rtbene_ros.nodes.convert import to_seconds
 from rtbene_ros.nodes.health import Finding, Health
 from rtbene_ros.nodes.image_input import ImageInput, Listener
@@ -21,8 +22,6 @@ from rtbene_ros.nodes.matching import StampMatcher
 from rtbene_ros.nodes.parameters import Parameters
 from rtbene_ros.settings import InputSettings
 
-QUEUE = 10  # depth of the result topics, which are reliable
-NEWEST = 2  # depth of a stage's input: a slow one drops old frames
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
@@ -32,6 +31,7 @@ class Process:
     def __init__(self, parameters: Mapping[str, Any]) -> None:
         self.parameters = parameters  # these win over a parameter file
         self.images: ImageInput | None = None
+        self.outputs: dict[str, Output[Any]] = {}  # by topic
         self.finished = False
         self.error: Exception | None = None
 
@@ -52,6 +52,7 @@ class BaseNode(LifecycleNode):
         self.resources.callback(self.destroy_node)
         self.declare = Parameters(self).declare
         self.health = Health(self)
+        self._sources: list[Input[Any]] = []
         self._last_stamp: float | None = None
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
 
@@ -65,7 +66,16 @@ class BaseNode(LifecycleNode):
         """Called once every node of the process exists."""
         self.trigger_configure()
         self.trigger_activate()
-        self.every(1.0, lambda: self.health.report(self.check() if self.active else None))
+        self._connect()
+        self.every(1.0, self._tend)
+
+    def _tend(self) -> None:
+        self._connect()
+        self.health.report(self.check() if self.active else None)
+
+    def _connect(self) -> None:
+        for source in self._sources:
+            source.connect(self.process.outputs.get(source.topic))
 
     def check(self) -> list[Finding]:
         """What goes on /diagnostics."""
@@ -94,17 +104,28 @@ class BaseNode(LifecycleNode):
             kind, topic, lambda message: action(message) if self.active else None, depth
         )
 
+    def output(self, channel: Channel[Any]) -> Output[Any]:
+        output = self.process.outputs[self.resolve_topic_name(channel.topic)] = Output(
+            self, channel
+        )
+        return output
+
+    def follow(self, channel: Channel[Any], action: Callable[[Header, Any], None]) -> None:
+        """Give `action` each image's items, for as long as the node is active."""
+        self._sources.append(Input(self, channel, lambda *it: action(*it) if self.active else None))
+
     def combine(
         self,
         action: Callable[[Header, dict[str, Any]], None],
-        needed: Mapping[str, type],
-        awaited: Mapping[str, type] | None = None,
+        needed: Sequence[Channel[Any]],
+        awaited: Sequence[Channel[Any]] = (),
     ) -> StampMatcher:
-        """Give `action` one image's messages by topic. It goes on if an awaited topic falls silent."""
-        matcher = StampMatcher(action, needed, awaited or ())
-        for topic, kind in {**needed, **(awaited or {})}.items():
-            self.listen(kind, topic, partial(_add, matcher, topic), NEWEST)
-        self.every(0.25, lambda: matcher.stop_waiting() if self.active else None)
+        """The same for several, by topic. It goes on without an awaited one that falls silent."""
+        matcher = StampMatcher(action, (it.topic for it in needed), (it.topic for it in awaited))
+        for channel in (*needed, *awaited):
+            self.follow(channel, partial(_add, matcher, channel.topic))
+        if awaited:
+            self.every(0.25, lambda: matcher.stop_waiting() if self.active else None)
         return matcher
 
     def on_image(self, listener: Listener) -> ImageInput:
@@ -114,7 +135,8 @@ class BaseNode(LifecycleNode):
         def receive(header: Header, image: Image) -> None:
             if self.active:
                 frame = settings().optical_frame or header.frame_id or self.default_frame
-                listener(Header(stamp=header.stamp, frame_id=frame), image)
+                same = frame == header.frame_id
+                listener(header if same else Header(stamp=header.stamp, frame_id=frame), image)
 
         if not self.process.images:
             self.process.images = ImageInput(self, "image_raw")
@@ -135,5 +157,5 @@ class BaseNode(LifecycleNode):
         return self.get_clock().now().nanoseconds * 1e-9 if unstamped else stamped
 
 
-def _add(matcher: StampMatcher, topic: str, message: Any) -> None:
-    matcher.add(message.header, topic, message)
+def _add(matcher: StampMatcher, topic: str, header: Header, items: Any) -> None:
+    matcher.add(header, topic, items)

@@ -16,7 +16,8 @@ from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.media.reading import Source
 from rtbene_ros.media.webcam import device_of, open_webcam
 from rtbene_ros.msg import GazeArray
-from rtbene_ros.nodes.base import QUEUE, BaseNode, Process
+from rtbene_ros.nodes.base import BaseNode, Process
+from rtbene_ros.nodes.channels import QUEUE
 from rtbene_ros.nodes.convert import to_stamp
 from rtbene_ros.nodes.health import ERROR, OK, Finding
 from rtbene_ros.nodes.images import ImageOutput

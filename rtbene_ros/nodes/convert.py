@@ -1,6 +1,7 @@
 """The stages' results to and from their messages."""
 
 import array
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -89,11 +90,11 @@ def to_detection(face: msg.Face) -> Detection:
     return Detection(_from_box(face.box), face.roll, face.score)
 
 
-def from_face(face: Face, header: Header) -> msg.Subject:
+def from_face(name: str, face: Face, header: Header) -> msg.Subject:
     head, crop = face.head, face.crop
     x, y = np.ascontiguousarray(face.landmarks.T, np.float32)
     return msg.Subject(
-        id=face.id,
+        id=name,
         box=_to_box(face.box),
         landmarks_x=x,
         landmarks_y=y,
@@ -125,7 +126,7 @@ def to_face(subject: msg.Subject) -> Face:
     )
 
 
-def from_reading(name: str, reading: BlinkReading) -> msg.Blink:
+def from_reading(name: str, reading: BlinkReading, _: Header) -> msg.Blink:
     def state(closed: bool | None, probability: float, openness: float) -> msg.EyeState:
         return msg.EyeState(state=_STATES[closed], probability=probability, openness=openness)
 
@@ -150,10 +151,10 @@ def to_reading(blink: msg.Blink) -> BlinkReading:
     return BlinkReading(Eyes(*values), statistics)
 
 
-def to_eyes(faces: list[Face], blinks: msg.BlinkArray | None) -> list[Eyes | None]:
+def eyes_of(faces: list[Face], readings: dict[str, BlinkReading] | None) -> list[Eyes | None]:
     """None for a face that the blink estimator has not answered for."""
-    states = {blink.id: to_reading(blink).eyes for blink in (blinks.subjects if blinks else ())}
-    return [states.get(face.id) for face in faces]
+    found = ((readings or {}).get(face.id) for face in faces)
+    return [reading.eyes if reading else None for reading in found]
 
 
 def from_event(event: BlinkEvent, header: Header) -> msg.BlinkEvent:
@@ -167,14 +168,33 @@ def from_event(event: BlinkEvent, header: Header) -> msg.BlinkEvent:
     )
 
 
-def from_gaze(face: Face, eyes: Eyes | None, gaze: Gaze | None) -> msg.Gaze:
-    message = msg.Gaze(id=face.id, origin=to_point(face.head.position), eyes_checked=bool(eyes))
-    if gaze:
-        message.valid, message.status = True, msg.Gaze.OK
+@dataclass(frozen=True)
+class Look:
+    """What `subjects/gaze` says of one subject."""
+
+    origin: Array
+    gaze: Gaze | None
+    status: int
+    eyes_checked: bool
+
+    @classmethod
+    def of(cls, face: Face, eyes: Eyes | None, gaze: Gaze | None) -> "Look":
+        status = msg.Gaze.OK if gaze else _NO_GAZE[eyes.closed if eyes else None]
+        return cls(face.head.position, gaze, status, bool(eyes))
+
+
+def from_look(name: str, look: Look, _: Header) -> msg.Gaze:
+    message = msg.Gaze(
+        id=name, origin=to_point(look.origin), status=look.status, eyes_checked=look.eyes_checked
+    )
+    if gaze := look.gaze:
+        message.valid = True
         message.direction, message.uncertainty = _to_vector(gaze.direction), gaze.uncertainty
-    else:
-        message.status = _NO_GAZE[eyes.closed if eyes else None]
     return message
+
+
+def to_look(gaze: msg.Gaze) -> Look:
+    return Look(from_xyz(gaze.origin), to_gaze(gaze), gaze.status, gaze.eyes_checked)
 
 
 def to_gaze(gaze: msg.Gaze) -> Gaze | None:

@@ -4,9 +4,10 @@ from typing import Any
 
 from std_msgs.msg import Header
 
-from rtbene_ros.msg import BlinkArray, EyeRegionsArray, SubjectArray
-from rtbene_ros.nodes.base import QUEUE, BaseNode, Process
-from rtbene_ros.nodes.convert import from_regions, to_eyes, to_face
+from rtbene_ros.msg import EyeRegionsArray
+from rtbene_ros.nodes.base import BaseNode, Process
+from rtbene_ros.nodes.channels import BLINKS, QUEUE, SUBJECTS
+from rtbene_ros.nodes.convert import eyes_of, from_regions
 from rtbene_ros.nodes.health import Finding
 from rtbene_ros.regions.estimator import RegionEstimator
 from rtbene_ros.settings import RegionSettings, RuntimeSettings
@@ -20,11 +21,11 @@ class EyeSegmenterNode(BaseNode):
         if self._wanted:
             self._estimator = RegionEstimator(settings, runtime)
             self._regions = self.create_publisher(EyeRegionsArray, "subjects/eye_regions", QUEUE)
-            self.combine(self._segment, {"subjects": SubjectArray}, {"subjects/blink": BlinkArray})
+            self.combine(self._segment, [SUBJECTS], [BLINKS])
 
     def _segment(self, header: Header, parts: dict[str, Any]) -> None:
-        faces = list(map(to_face, parts["subjects"].subjects))
-        found = self._estimator.process(faces, to_eyes(faces, parts.get("subjects/blink")))
+        faces = list(parts[SUBJECTS.topic].values())
+        found = self._estimator.process(faces, eyes_of(faces, parts.get(BLINKS.topic)))
         subjects = [
             from_regions(face.id, it, header) for face, it in zip(faces, found, strict=True)
         ]

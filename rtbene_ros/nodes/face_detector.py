@@ -7,7 +7,8 @@ from std_msgs.msg import Header
 from rtbene_ros.arrays import Image
 from rtbene_ros.faces.detector import FaceDetector
 from rtbene_ros.msg import FaceArray
-from rtbene_ros.nodes.base import QUEUE, BaseNode, Process
+from rtbene_ros.nodes.base import BaseNode, Process
+from rtbene_ros.nodes.channels import QUEUE
 from rtbene_ros.nodes.convert import from_detection
 from rtbene_ros.settings import DetectorSettings, RuntimeSettings
 

@@ -7,9 +7,9 @@ from tf2_msgs.msg import TFMessage
 
 from rtbene_ros.gaze.estimator import GazeEstimator
 from rtbene_ros.geometry.directions import aimed_at, to_quaternion
-from rtbene_ros.msg import BlinkArray, GazeArray, SubjectArray
-from rtbene_ros.nodes.base import QUEUE, BaseNode, Process
-from rtbene_ros.nodes.convert import from_gaze, to_eyes, to_face, to_transform
+from rtbene_ros.nodes.base import BaseNode, Process
+from rtbene_ros.nodes.channels import BLINKS, GAZES, QUEUE, SUBJECTS
+from rtbene_ros.nodes.convert import Look, eyes_of, to_transform
 from rtbene_ros.nodes.health import OK, WARN, Finding
 from rtbene_ros.nodes.profile_services import ProfileServices
 from rtbene_ros.nodes.transforms import Transforms, require_tf2
@@ -25,29 +25,26 @@ class GazeEstimatorNode(BaseNode):
         _check_mount(self._mount())
         self._transforms = Transforms(self)
         self._profiles = ProfileServices(self, self._estimator.profiles, self._transforms)
-        self._gazes = self.create_publisher(GazeArray, "subjects/gaze", QUEUE)
+        self._gazes = self.output(GAZES)
         self._tf = self.create_publisher(TFMessage, "/tf", QUEUE)
-        self._matcher = self.combine(
-            self._estimate, {"subjects": SubjectArray}, {"subjects/blink": BlinkArray}
-        )
+        self._matcher = self.combine(self._estimate, [SUBJECTS], [BLINKS])
 
     def _configure(self, settings: GazeSettings) -> None:
         self._estimator.configure(settings)
         self._profiles.announce()
 
     def _estimate(self, header: Header, parts: dict[str, Any]) -> None:
-        faces = [to_face(subject) for subject in parts["subjects"].subjects]
-        eyes, time = to_eyes(faces, parts.get("subjects/blink")), self.time_of(header)
+        faces = list(parts[SUBJECTS.topic].values())
+        eyes, time = eyes_of(faces, parts.get(BLINKS.topic)), self.time_of(header)
         fixed = self._mount().fixed_frame
         pose = self._transforms.pose_of(fixed, header) if fixed else None
         gazes = self._estimator.process(faces, eyes, time, pose[0].T if pose else None)
-        self._gazes.publish(
-            GazeArray(header=header, subjects=list(map(from_gaze, faces, eyes, gazes)))
-        )
+        looks = map(Look.of, faces, eyes, gazes)
+        self._gazes.publish(header, {face.id: it for face, it in zip(faces, looks, strict=True)})
 
-        frames = []
+        frames, watched = [], self._tf.get_subscription_count()
         for face, gaze in zip(faces, gazes, strict=True):
-            if gaze:  # an optical frame: z along the gaze, x to the subject's right
+            if gaze and watched:  # an optical frame: z along the gaze, x to the subject's right
                 turn = to_quaternion(aimed_at(gaze.direction, -face.head.left).T)
                 frames.append(to_transform(header, f"gaze_{face.id}", gaze.origin, turn))
         if frames:

@@ -23,7 +23,8 @@ from std_msgs.msg import Header
 from rtbene_ros.arrays import Image
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.msg import BlinkArray, EyeState, Subject, SubjectArray
-from rtbene_ros.nodes.base import NEWEST, QUEUE, BaseNode, Process
+from rtbene_ros.nodes.base import BaseNode, Process
+from rtbene_ros.nodes.channels import NEWEST, QUEUE
 from rtbene_ros.nodes.images import from_bgr
 from rtbene_ros.nodes.matching import StampMatcher
 from rtbene_ros.settings import HriSettings

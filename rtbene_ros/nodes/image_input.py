@@ -20,6 +20,7 @@ KINDS = {"sensor_msgs/msg/Image": ImageMessage, "sensor_msgs/msg/CompressedImage
 _QUEUE = 3  # only so that dropped frames can be counted
 _OVERTAKEN = 0.5  # seconds; a stamp that is older than the last by more is a clock that went back
 _MAX_OVERTAKEN = 3  # and so are more than this in a row
+_TENDINGS_WHILE_FLOWING = 8  # asking after the publishers is costly
 _MAX_DROPPED = 0.1  # share of the frames
 
 
@@ -37,6 +38,7 @@ class ImageInput:
         self._newest: Any = None
         self._failure: Exception | None = None
         self._stamp, self._overtaken = 0.0, 0
+        self._tended_stamp, self._tendings = 0.0, 0
         self._taken = self._dropped = self._damaged = 0
         self._damage, self._flowing = "", False
         kind = CompressedImage if self._asked.endswith("/compressed") else ImageMessage
@@ -50,7 +52,10 @@ class ImageInput:
     def tend(self) -> None:
         """Call this from a timer. It follows the publishers, and raises what a listener raised."""
         failure, self._failure = self._failure, None
-        self._follow_publishers()
+        self._tendings += 1
+        if self._stamp == self._tended_stamp or not self._tendings % _TENDINGS_WHILE_FLOWING:
+            self._follow_publishers()
+        self._tended_stamp = self._stamp
         if failure:
             raise failure
 

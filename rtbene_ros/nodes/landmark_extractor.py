@@ -12,9 +12,10 @@ from rtbene_ros.errors import RtbeneError
 from rtbene_ros.faces.extractor import LandmarkExtractor
 from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.media.encodings import to_depth
-from rtbene_ros.msg import FaceArray, ProfileArray, SubjectArray
-from rtbene_ros.nodes.base import LATCHED, QUEUE, BaseNode, Process
-from rtbene_ros.nodes.convert import from_face, to_detection, to_seconds, to_transform
+from rtbene_ros.msg import FaceArray, ProfileArray
+from rtbene_ros.nodes.base import LATCHED, BaseNode, Process
+from rtbene_ros.nodes.channels import QUEUE, SUBJECTS
+from rtbene_ros.nodes.convert import to_detection, to_seconds, to_transform
 from rtbene_ros.nodes.health import OK, WARN, Finding
 from rtbene_ros.nodes.image_input import ImageInput
 from rtbene_ros.results import Detection
@@ -32,7 +33,7 @@ class LandmarkExtractorNode(BaseNode):
         super().__init__(process)
         self._settings = self.declare(LandmarkSettings)
         self._extractor = LandmarkExtractor(self._settings(), self.declare(RuntimeSettings)())
-        self._subjects = self.create_publisher(SubjectArray, "subjects", QUEUE)
+        self._subjects = self.output(SUBJECTS)
         self._tf = self.create_publisher(TFMessage, "/tf", QUEUE)
 
         self._info: CameraInfo | None = None
@@ -92,17 +93,17 @@ class LandmarkExtractorNode(BaseNode):
         if self._camera_size != (size := (image.shape, self._images.topic)):
             self._camera, self._camera_size = self._camera_for(image), size
         faces = self._extractor.process(image, self.time_of(header), proposals, self._camera, depth)
-        subjects = [from_face(face, header) for face in faces]
-        self._subjects.publish(SubjectArray(header=header, subjects=subjects))
         self._in_view = len(faces)
         if faces:
             self._seen_at = self._imaged_at
+        if faces and self._tf.get_subscription_count():
             frames = [
                 to_transform(header, f"face_{face.id}", face.head.position, face.head.orientation)
                 for face in faces
             ]
             self._tf.publish(TFMessage(transforms=frames))
         self.health.count(header)
+        self._subjects.publish(header, {face.id: face for face in faces})
 
     def _camera_for(self, image: Image) -> Camera | None:
         try:

@@ -6,7 +6,8 @@ import numpy as np
 
 from rtbene_ros.geometry.directions import to_angles
 from rtbene_ros.msg import BlinkEvent, Gaze, GazeArray
-from rtbene_ros.nodes.base import QUEUE, BaseNode, Process
+from rtbene_ros.nodes.base import BaseNode, Process
+from rtbene_ros.nodes.channels import QUEUE
 from rtbene_ros.nodes.convert import to_gaze
 from rtbene_ros.results import EventKind
 

@@ -4,9 +4,10 @@ from typing import Any
 
 from std_msgs.msg import Header
 
-from rtbene_ros.msg import GazeArray, ScreenPointArray, SubjectArray
-from rtbene_ros.nodes.base import QUEUE, BaseNode, Process
-from rtbene_ros.nodes.convert import from_screen_point, to_face, to_gaze, to_point
+from rtbene_ros.msg import ScreenPointArray
+from rtbene_ros.nodes.base import BaseNode, Process
+from rtbene_ros.nodes.channels import GAZES, QUEUE, SUBJECTS
+from rtbene_ros.nodes.convert import from_screen_point, to_point
 from rtbene_ros.nodes.health import Finding
 from rtbene_ros.nodes.transforms import Transforms, require_tf2
 from rtbene_ros.screen.estimator import ScreenEstimator
@@ -27,25 +28,21 @@ class ScreenEstimatorNode(BaseNode):
         _check_frame(self._frame())
         self._transforms = Transforms(self)
         self._points = self.create_publisher(ScreenPointArray, "subjects/screen", QUEUE)
-        inputs: dict[str, type] = {"subjects/gaze": GazeArray}
-        inputs |= {"subjects": SubjectArray} if self._estimator.needs_faces else {}
-        self.combine(self._estimate, inputs)
+        self.combine(self._estimate, [GAZES, *[SUBJECTS] * self._estimator.needs_faces])
 
     def _estimate(self, header: Header, parts: dict[str, Any]) -> None:
         if not self._points.get_subscription_count():
             return
-        people, frame = parts["subjects/gaze"].subjects, self._frame().screen_frame
+        looks, frame = parts[GAZES.topic], self._frame().screen_frame
         pose = self._transforms.pose_of(frame, header) if frame else None
         message = ScreenPointArray(header=header)
-        points: Any = [None] * len(people)
+        points: Any = [None] * len(looks)
         if pose or not frame:
-            faces = list(map(to_face, parts["subjects"].subjects)) if "subjects" in parts else []
-            points = self._estimator.process(list(map(to_gaze, people)), faces, pose)
+            faces = list(parts.get(SUBJECTS.topic, {}).values())
+            points = self._estimator.process([look.gaze for look in looks.values()], faces, pose)
             screen = Screen.of(self._settings(), pose)
             message.corners = [to_point(screen.place_of(*corner)) for corner in _CORNERS]
-        message.subjects = [
-            from_screen_point(it.id, at) for it, at in zip(people, points, strict=True)
-        ]
+        message.subjects = list(map(from_screen_point, looks, points))
         self._points.publish(message)
 
     def check(self) -> list[Finding]:

@@ -20,7 +20,8 @@ from rtbene_ros.msg import (
     ScreenPointArray,
     SubjectArray,
 )
-from rtbene_ros.nodes.base import NEWEST, QUEUE, BaseNode, Process
+from rtbene_ros.nodes.base import BaseNode, Process
+from rtbene_ros.nodes.channels import NEWEST, QUEUE
 from rtbene_ros.nodes.convert import to_face, to_gaze, to_reading, to_regions, to_screen_point
 from rtbene_ros.nodes.images import ImageOutput
 from rtbene_ros.nodes.markers import draw_markers

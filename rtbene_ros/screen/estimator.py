@@ -36,9 +36,9 @@ class ScreenEstimator:
         """A point for each subject who has a gaze. `faces` may be empty unless it `needs_faces`."""
         screen = Screen.of(self._settings, pose) if pose else self.screen
         if not self.needs_faces:
-            return [gaze and screen.meet(gaze.origin, gaze.direction) for gaze in gazes]
+            return [screen.meet(it.origin, it.direction) if it else None for it in gazes]
         return [
-            gaze and screen.meet(gaze.origin, unit(self._predict(face) - gaze.origin))
+            screen.meet(gaze.origin, unit(self._predict(face) - gaze.origin)) if gaze else None
             for gaze, face in zip(gazes, faces, strict=True)
         ]
 

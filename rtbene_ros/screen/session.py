@@ -53,9 +53,9 @@ def calibrate_on_dots(
         seen += count
     samples = [[sample for _, sample in look] for look in looks]
     before, after = [], []
-    for look in samples:
-        profile = fit_profile(it for other in samples if other is not look for it in other)
-        for sample in look:
+    for spared in samples:
+        profile = fit_profile(it for other in samples if other is not spared for it in other)
+        for sample in spared:
             before.append(_miss(pipeline.screen, sample, sample.measured))
             after.append(
                 _miss(pipeline.screen, sample, profile.correct(sample.measured, sample.head))

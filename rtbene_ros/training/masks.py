@@ -42,8 +42,8 @@ class MaskSet:
 def from_state(eyes: EyeSet) -> MaskSet:
     """Rough labels for eyes that are known to be open or closed, placed by their corners."""
     eyes = eyes[~np.isnan(eyes.closed)]
-    down, across = np.indices(eyes.tile.shape[1:])
-    down, across = down - TILE.centre[1] + _ABOVE_CORNERS, across - TILE.centre[0]
+    rows, columns = np.indices(eyes.tile.shape[1:])
+    down, across = rows - TILE.centre[1] + _ABOVE_CORNERS, columns - TILE.centre[0]
     labels = []
     for closed, half in zip(eyes.closed == 1, eyes.width * TILE.scale / 2, strict=True):
         core, near = (

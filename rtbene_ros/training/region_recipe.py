@@ -94,8 +94,8 @@ class RegionRecipe(Recipe):
         }
 
     def _sample(self, name: str, rng: np.random.Generator) -> tuple[Image, Image, Array]:
-        eyes, rows = self._sets[name], self._rows[name]
-        rows = rows[-1 if rng.random() < _CLOSED_SHARE.get(name, 0.5) else 0]
+        eyes = self._sets[name]
+        rows = self._rows[name][-1 if rng.random() < _CLOSED_SHARE.get(name, 0.5) else 0]
         row = rows[rng.integers(len(rows))]
         distort, shift = random_framing(rng, jitter=0.0015)
         distort[:, 0] *= rng.choice((-1, 1))  # the side of some sets' eyes is unknown

@@ -50,7 +50,7 @@ def clean(shots: Sequence[Shot], localiser: EyeLocaliser) -> tuple[list[Kept], s
             )
     report = (
         f"Kept {len(kept):,} of {len(shots):,} frames: {eyeless:,} show no eyes, and "
-        f"{len(shots) - len(kept) - eyeless:,} have an eye aspect ratio under {CLOSED_ASPECT_RATIO}."
+        f"{len(shots) - len(kept) - eyeless:,} have an aspect ratio under {CLOSED_ASPECT_RATIO}."
     )
     _log.info(report)
     return kept, report

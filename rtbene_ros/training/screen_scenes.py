@@ -76,7 +76,7 @@ class Placement:
 
 
 def write_screen_scenes(data: Path, folder: Path, count: int | None, real_eyes: bool) -> None:
-    """Two frames with rendered eyes for each face; or one with its own, and a model-labelled dot."""
+    """For each face, two frames with rendered eyes, or one with its own, model-labelled."""
     if folder.exists() and any(folder.iterdir()):
         raise RtbeneError(f"will not write into {folder}: it is not empty")
     finder, rng = FaceFinder(), np.random.default_rng(int(real_eyes))
@@ -108,7 +108,7 @@ def _frames(
         position = camera.rays(pixel[None])[0] * rng.uniform(*distances)
         place = Placement.of(image, face, camera, position, rng.normal(0, 0.08))
         if isinstance(look, EyeRenderer):
-            dot = rng.uniform(low, high)
+            dot = low + rng.random(2) * (high - low)
             gaze = unit(dot @ TO_OPTICAL - position) @ place.rotation
             if degrees_between(gaze, face.head.forward) < _EYE_REACH:
                 changed, _ = implant_eyes(image, portrait_camera(image), face, gaze, look, rng)

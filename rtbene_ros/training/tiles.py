@@ -115,7 +115,7 @@ def patch_of_crop(
     """
     rotation = MIRROR if side == RIGHT else np.eye(3)
     head_angles = to_angles(rotation @ forward)
-    step = eye_width / apparent_width(head_angles[1]) / TILE.scale
+    step = eye_width / float(apparent_width(head_angles[1])) / TILE.scale
     grey = cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY)
     if step > 1.3:
         grey = cv2.GaussianBlur(grey, (0, 0), 0.4 * step)

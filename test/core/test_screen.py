@@ -65,7 +65,7 @@ def test_both_methods_follow_a_real_look(demo, portrait, method):
 
 
 def test_a_screen_can_be_anywhere(pipeline, portrait):
-    moved = LAPTOP.rotation, LAPTOP.corner + (0.1, 0.05, 0)
+    moved = LAPTOP.rotation, np.add(LAPTOP.corner, (0.1, 0.05, 0))
     usual = pipeline.process(portrait, 0.0).subjects[0].screen.metres
     found = Pipeline().process(portrait, 0.0, screen_pose=moved).subjects[0].screen.metres
     assert found == pytest.approx((usual[0] + 0.1, usual[1] - 0.05))

@@ -174,7 +174,8 @@ def test_an_rt_gene_file_that_names_no_network_still_opens(portrait, tmp_path):
 
     from rtbene_ros.networks.two_eye_net import TwoEyeNet
 
-    description = '{"format": 1, "task": "gaze", "patch": {"width": 60, "height": 36, "scale": 1070.0, "eyes": 2}}'
+    patch = '{"width": 60, "height": 36, "scale": 1070.0, "eyes": 2}'
+    description = '{"format": 1, "task": "gaze", "patch": ' + patch + "}"
     weights = TwoEyeNet(PLAIN, "mobilenetv3_small_050").state_dict()
     metadata = {"description": description, "backbone": "mobilenetv3_small_050"}
     save_file(weights, tmp_path / "old.safetensors", metadata)

@@ -39,7 +39,7 @@ class Shot:
 
 
 def shots(root: Path) -> list[Shot]:
-    found = []
+    found: list[Shot] = []
     for info in sorted(root.glob("*/info.json")):
         try:
             found += _recording(info.parent)
