@@ -1,5 +1,6 @@
 """Blinks, winks and long closures of one subject, from timestamps and not from frame counts."""
 
+import math
 from collections import deque
 from dataclasses import dataclass, field
 from statistics import median
@@ -11,10 +12,10 @@ _HYSTERESIS = 0.5  # a closed eye stays so until its probability is this share o
 
 # Shares of the openness before the closure.
 _STILL_OPEN = 0.85  # above this, the lids have not begun to close
-_DIP = 0.55  # about half of all blinks are partial: the lids dip below this, but do not meet...
+_DIP = 0.62  # about half of all blinks are partial: the lids dip below this, but do not meet...
 _RECOVERED = 0.75  # ...and come straight back, which they do not after a look down
 _PARTED = 0.25  # lids that did meet have parted
-_MIN_DIP = 0.25  # in absolute openness; less is noise, or narrow eyes
+_MIN_DIP = 0.3  # in absolute openness; less is noise, or narrow eyes
 _WELL_OPEN = 0.45  # absolute too; a steep look down can pass for one shut eye and one narrow
 _ABOVE_NOISE = 6.0  # a dip is also this many times the usual change from frame to frame
 
@@ -42,13 +43,36 @@ class _Period:
         return 0.0 if self.first is None else self.last - self.first
 
 
+class _Recent:
+    """The openness just before now."""
+
+    def __init__(self) -> None:
+        self._samples: deque[tuple[float, float]] = deque()
+
+    def add(self, time: float, openness: float) -> None:
+        self.level(time)
+        self._samples.append((time, openness))
+
+    def level(self, time: float) -> float:
+        """The highest; older samples are forgotten."""
+        samples = self._samples
+        while samples and time - samples[0][0] > (_CLOSING_TIME if len(samples) > 1 else _MAX_GAP):
+            samples.popleft()
+        return max((value for _, value in samples), default=0.0)
+
+    def take_start(self, time: float) -> float:
+        """When the lids began to move."""
+        least = _STILL_OPEN * self.level(time)
+        start = max((when for when, value in self._samples if value >= least), default=time)
+        self._samples.clear()
+        return start
+
+
 @dataclass
 class _Closure:
-    start: float  # when the lids began to move
+    start: float
     before: float  # the openness until then
-    shut_at: float = 0.0  # the last time that either eye was
-    both_shut: _Period = field(default_factory=_Period)
-    winking: _Period = field(default_factory=_Period)  # one shut, and the other well open
+    shut: _Period = field(default_factory=_Period)
     both_dipped: bool = False
     announced: bool = False
 
@@ -57,97 +81,119 @@ class _Closure:
         """What it is if it ends now; None for what can at most be a partial blink."""
         if self.announced:
             return EventKind.LONG_CLOSURE
-        if self.both_shut:
-            return EventKind.BLINK
-        return EventKind.WINK if self.winking.length >= _MIN_WINK else None
+        return EventKind.BLINK if self.shut else None
+
+
+@dataclass
+class _Wink:
+    start: float
+    held: _Period = field(default_factory=_Period)  # with the other eye well open
+    spoilt: bool = False  # by a blink: the eye was only early or late, or is always that narrow
+
+    @property
+    def counts(self) -> bool:
+        return not self.spoilt and self.held.length >= _MIN_WINK
 
 
 class EventDetector:
+    """Both eyes and single ones are followed apart, so that one that stays shut hides no blink."""
+
     def __init__(self, subject: str, settings: BlinkSettings) -> None:
         self._subject = subject
         self.settings = settings
-        self._recent: deque[tuple[float, float]] = deque()  # time and openness of open eyes
+        self._both, self._narrower = _Recent(), _Recent()
         self._closure: _Closure | None = None
+        self._wink: _Wink | None = None
         self._changes: deque[float] = deque(maxlen=31)
         self._openness = 0.0
         self._shut = False
-        self._seen_at = 0.0
+        self._seen_at = self._ended_at = -math.inf
 
     def update(self, time: float, eyes: Eyes | None) -> list[BlinkEvent]:
         """Take one frame, with None if the subject is not in it."""
         events = []
-        if self._closure and time - self._seen_at > _MAX_GAP:
+        if time - self._seen_at > _MAX_GAP:
             # An announced closure must get its end; what a shorter one was is not known.
-            events = self.finish() if self._closure.announced else []
-            self._closure, self._shut = None, False
+            events = self.finish() if self._closure and self._closure.announced else []
+            self._closure, self._wink, self._shut = None, None, False
         if eyes is None or eyes.closed is None:
             return events
         self._changes.append(abs(eyes.openness - self._openness))
         self._seen_at, self._openness = time, eyes.openness
-
         sides = [
             (eyes.left_closed, eyes.left, eyes.left_openness),
             (eyes.right_closed, eyes.right, eyes.right_openness),
         ]
         seen = [(chance, openness) for state, chance, openness in sides if state is not None]
-        threshold = self.settings.closed_threshold * (_HYSTERESIS if self._shut else 1)
-        self._shut = any(chance > threshold for chance, _ in seen)
-
-        self._closure = closure = self._closure or self._begin(time, eyes.openness)
-        if closure is None:
-            self._recent.append((time, eyes.openness))
-            return events
-        closure.both_dipped |= self._dipped(eyes.openness, closure.before) and all(
-            openness < _RECOVERED * closure.before for _, openness in seen
-        )
-        if self._shut:
-            return events + self._hold(closure, time, eyes)
-        return events + self._release(closure, time, eyes.openness)
+        events += self._follow_both(time, eyes, max(openness for _, openness in seen))
+        return events + self._follow_one(time, seen)
 
     def finish(self) -> list[BlinkEvent]:
         """End a closure that the end of a video cuts off. Nearly all short ones are blinks."""
-        closure = self._closure
-        return self._event(closure.kind, closure, self._seen_at) if closure else []
+        closure, time = self._closure, self._seen_at
+        return (self._end(closure.kind, closure, time) if closure else []) + self._end_wink(time)
 
-    def _begin(self, time: float, openness: float) -> _Closure | None:
-        while len(self._recent) > 1 and time - self._recent[0][0] > _CLOSING_TIME:
-            self._recent.popleft()
-        recent = [sample for sample in self._recent if time - sample[0] <= _MAX_GAP]
-        before = max((value for _, value in recent), default=0.0)
-        if not (self._shut or self._dipped(openness, before)):
-            return None
-        self._recent.clear()
-        start = max((when for when, value in recent if value >= _STILL_OPEN * before), default=time)
-        return _Closure(start, before)
+    def _is_shut(self, chance: float, was: bool) -> bool:
+        return chance > self.settings.closed_threshold * (_HYSTERESIS if was else 1)
 
-    def _hold(self, closure: _Closure, time: float, eyes: Eyes) -> list[BlinkEvent]:
-        closure.shut_at = time
-        if eyes.closed:
-            closure.both_shut.include(time)
-        elif max(eyes.left_openness, eyes.right_openness) > _WELL_OPEN:
-            closure.winking.include(time)
-        if closure.announced or closure.both_shut.length <= self.settings.max_blink_duration:
+    def _follow_both(self, time: float, eyes: Eyes, wider: float) -> list[BlinkEvent]:
+        self._shut, openness = self._is_shut(eyes.probability, self._shut), eyes.openness
+        if not (closure := self._closure):
+            before = self._both.level(time)
+            if not (self._shut or self._dipped(openness, before)):
+                self._both.add(time, openness)
+                return []
+            self._closure = closure = _Closure(self._both.take_start(time), before)
+        closure.both_dipped |= self._dipped(openness, closure.before) and (
+            wider < _STILL_OPEN * closure.before
+        )
+        if self._shut:
+            return self._hold(closure, time)
+        if closure.kind:
+            parted = openness >= _PARTED * closure.before
+            waited = time - closure.shut.last >= _PARTING_TIME
+            return self._end(closure.kind, closure, time) if parted or waited else []
+        if time - closure.start > _MAX_PARTIAL:
+            return self._end(None, closure, time)
+        if openness >= _RECOVERED * closure.before:
+            partial = closure.both_dipped and not (self._wink and self._wink.counts)
+            return self._end(EventKind.BLINK if partial else None, closure, time)
+        return []
+
+    def _hold(self, closure: _Closure, time: float) -> list[BlinkEvent]:
+        closure.shut.include(time)
+        if closure.announced or closure.shut.length <= self.settings.max_blink_duration:
             return []
         closure.announced = True
         return [BlinkEvent(self._subject, EventKind.LONG_CLOSURE, closure.start, time, True)]
 
-    def _release(self, closure: _Closure, time: float, openness: float) -> list[BlinkEvent]:
-        """No eye is shut on this frame, so the closure may be over."""
-        if closure.kind:
-            parted = openness >= _PARTED * closure.before
-            waited = time - closure.shut_at >= _PARTING_TIME
-            return self._event(closure.kind, closure, time) if parted or waited else []
-        if time - closure.start > _MAX_PARTIAL:
-            return self._event(None, closure, time)
-        if openness >= _RECOVERED * closure.before:
-            return self._event(EventKind.BLINK if closure.both_dipped else None, closure, time)
-        return []
-
-    def _event(self, kind: EventKind | None, closure: _Closure, end: float) -> list[BlinkEvent]:
+    def _end(self, kind: EventKind | None, closure: _Closure, end: float) -> list[BlinkEvent]:
         self._closure = None
-        return [BlinkEvent(self._subject, kind, closure.start, end)] if kind else []
+        if not kind:
+            return []
+        self._ended_at = end
+        return [BlinkEvent(self._subject, kind, closure.start, end)]
 
     def _dipped(self, openness: float, before: float) -> bool:
         depth = before - openness
         clear = openness < _DIP * before and depth > _MIN_DIP
         return clear and depth > _ABOVE_NOISE * median(self._changes)
+
+    def _follow_one(self, time: float, seen: list[tuple[float, float]]) -> list[BlinkEvent]:
+        """`seen` has each visible eye's chance of being closed, and its openness."""
+        narrower, wider = min(it for _, it in seen), max(it for _, it in seen)
+        if not self._is_shut(max(seen)[0], self._wink is not None):
+            self._narrower.add(time, narrower)
+            return self._end_wink(time)
+        self._wink = wink = self._wink or _Wink(self._narrower.take_start(time))
+        wink.spoilt |= self._shut
+        if wider > _WELL_OPEN:
+            wink.held.include(time)
+        return []
+
+    def _end_wink(self, end: float) -> list[BlinkEvent]:
+        wink, self._wink = self._wink, None
+        if not (wink and wink.counts) or wink.start < self._ended_at:
+            return []
+        self._closure, self._both = None, _Recent()  # it was no partial blink, nor starts one
+        return [BlinkEvent(self._subject, EventKind.WINK, wink.start, end)]

@@ -28,13 +28,17 @@ SCREEN = Screen.of(ScreenSettings())
 SQUINT = np.radians([4, -6])  # this person's eyes seem to point this far from where they look
 
 
-@pytest.fixture
-def display(monkeypatch):
+@pytest.fixture(scope="module")
+def display():
+    """One for all the tests: Tk ends the process if it finds that a display has gone."""
     pytest.importorskip("tkinter")
     if not shutil.which("Xvfb"):
         pytest.skip("no Xvfb")
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "800x450x24", "-nolisten", "tcp"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
+        pytest.MonkeyPatch.context() as monkeypatch,
+    ):
         monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
         yield
         server.terminate()

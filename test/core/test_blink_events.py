@@ -71,6 +71,20 @@ def test_the_fused_chance_rises_with_either_eyes_and_ignores_a_hidden_one(left, 
     assert chance(left, 0.02) < 0.5  # a wink
 
 
+@given(rates)
+def test_an_eye_that_stays_shut_hides_no_blink_and_is_no_wink(rate):
+    events = events_of(lambda time: eyes(0.1, min(lids(1, 0.1)(time), lids(2, 0.1)(time))), rate)
+    assert [(event.kind, round(event.start)) for event in events] == [
+        (EventKind.BLINK, 1),
+        (EventKind.BLINK, 2),
+    ]
+
+
+def test_a_wink_that_narrows_the_other_eye_is_no_partial_blink():
+    events = events_of(lambda time: eyes(lids(1, 0.2)(time), lids(1, 0.2, depth=0.55)(time)))
+    assert [event.kind for event in events] == [EventKind.WINK]
+
+
 def test_a_partial_blink_counts_and_a_look_down_does_not():
     assert len(events_of(lambda time: eyes(lids(1, 0.05, depth=0.3)(time)))) == 1
     assert events_of(lambda time: eyes(lids(1, 1.0, depth=0.3)(time))) == []

@@ -43,7 +43,7 @@ def test_the_nodes_declare_and_describe_all_of_it(graph, clip, tmp_path):
             assert item.description
             assert item.read_only != SETTINGS[item.name].metadata["live"]
             assert (
-                isinstance(DEFAULTS[item.name], str)
+                isinstance(DEFAULTS[item.name], str | bool)
                 or item.integer_range
                 or item.floating_point_range
             )
