@@ -8,7 +8,7 @@ from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHe
 from torchvision.models.detection.mask_rcnn import MaskRCNN, MaskRCNNHeads, MaskRCNNPredictor
 from torchvision.ops import FeaturePyramidNetwork, MultiScaleRoIAlign
 
-from rtbene_ros.geometry.patches import PatchSpec
+from rtbene_ros.geometry.patches import PatchSpec, pixel_places
 from rtbene_ros.networks.layers import channels_first, channels_last
 from rtbene_ros.results import EyePart
 
@@ -63,6 +63,8 @@ class RegionRcnn(nn.Module):
             mask_head=MaskRCNNHeads(width, (width,) * 4, 1),
             mask_predictor=MaskRCNNPredictor(width, width, len(EyePart)),
         )
+        # It would paste the masks at whole pixels, which is too coarse for an iris of twelve.
+        self.rcnn.transform.postprocess = lambda found, *_: found
 
     def forward(self, patches: Tensor, _head_angles: Tensor | None = None) -> Tensor:
         """For each pixel, a value for each `EyePart`, of which the largest wins."""
@@ -73,10 +75,18 @@ class RegionRcnn(nn.Module):
 def _best_masks(found: dict[str, Tensor], patches: Tensor) -> Tensor:
     """Each class's most confident mask: the eyelid's alone if it dominates, or else the others."""
     maps, scores = patches.new_zeros(len(EyePart), *patches.shape[1:3]), [0.0] * len(EyePart)
-    for part, score, mask in zip(found["labels"], found["scores"], found["masks"], strict=True):
+    columns = (found[name] for name in ("labels", "scores", "masks", "boxes"))
+    for part, score, mask, box in zip(*columns, strict=True):
         if score > scores[part]:
-            scores[part], maps[part] = score, mask[0]
+            scores[part], maps[part] = score, _pasted(mask, box, patches.shape[1:3])
     closed = scores[EyePart.EYELID] == max(scores)
     maps[[EyePart.SCLERA, EyePart.IRIS] if closed else [EyePart.EYELID]] = 0
     maps[EyePart.SKIN] = 0.5
     return maps
+
+
+def _pasted(mask: Tensor, box: Tensor, shape: torch.Size) -> Tensor:
+    places = box.new_tensor(pixel_places(*shape)).reshape(1, *shape, 2) + 0.5
+    grid = 2 * (places - box[:2]) / (box[2:] - box[:2]) - 1
+    inside = nn.functional.grid_sample(mask[None], grid, padding_mode="border", align_corners=False)
+    return inside[0, 0] * (grid[0].abs() <= 1).all(dim=-1)

@@ -8,7 +8,7 @@ from rtbene_ros.results import EyePart
 
 _IRIS_RADIUS = 0.0059  # metres
 # Pixels: how far the centre may lie from the mass, the radius from its mean, and an edge from both.
-_SPREADS, _EDGE_SPREAD = np.array([1.5, 1.5, 0.5]), 1.0
+_SPREADS, _EDGE_SPREAD = np.array([0.7, 1.5, 1.5]), 1.0
 _STEPS = 4
 
 

@@ -53,6 +53,7 @@ def dot_on_display():
 @pytest.fixture
 def sitter(data):
     """A frame of one person at some place, looking at a point of the screen."""
+    pytest.importorskip("torchvision")  # for later tests: it crashes if Mesa's LLVM loads first
     pytest.importorskip("moderngl")
     from rtbene_ros.training.rendering import EyeRenderer
 

@@ -104,7 +104,7 @@ def test_the_compact_network_learns_users_outlines(outlined, demo, portrait, tmp
     theirs = Pipeline(eye_regions=True).process(portrait).subjects[0].regions.left
     pipeline = Pipeline(eye_regions=True, region_model=tmp_path / "regions.tflite")
     ours = pipeline.process(portrait, 9).subjects[0].regions.left
-    assert ours.pupil == pytest.approx(theirs.pupil, abs=3)
+    assert ours.pupil == pytest.approx(theirs.pupil, abs=2)
     assert pipeline.process(demo[60], 0).subjects[0].regions.left.closed
 
 
@@ -144,6 +144,7 @@ def test_each_class_keeps_its_most_confident_mask_and_the_eyelid_must_dominate()
     def parts(*scores):
         labels = [EyePart.IRIS, EyePart.IRIS, EyePart.SCLERA, EyePart.EYELID]
         found = {"labels": labels, "scores": scores, "masks": torch.eye(4).reshape(4, 1, 1, 4)}
+        found["boxes"] = torch.tensor([[0.0, 0, 4, 1]] * 4)
         return _best_masks(found, torch.zeros(1, 1, 4, 1)).argmax(dim=0)[0].tolist()
 
     assert parts(0.6, 0.9, 0.5, 0.8) == [0, EyePart.IRIS, EyePart.SCLERA, 0]

@@ -16,6 +16,8 @@ from rtbene_ros.arrays import Array, Image
 from rtbene_ros.errors import RtbeneError, naming
 from rtbene_ros.geometry.patches import EYE_WIDTH
 from rtbene_ros.media.encodings import decode_image
+from rtbene_ros.regions.pupils import centre_of_outline
+from rtbene_ros.results import EyePart
 from rtbene_ros.training.datasets.tables import Columns, read_table
 from rtbene_ros.training.masks import EYELID, IRIS, NOWHERE, SCLERA, SKIN, MaskSet, tile_of
 from rtbene_ros.training.tiles import TILE
@@ -31,7 +33,7 @@ _Region = dict[str, Any]
 
 
 def load(path: Path) -> MaskSet:
-    """Images without an outline are left out."""
+    """Images without an outline are left out. An iris with no pupil gets its circle's centre."""
     try:
         eyes = [_eye(path, name, regions) for name, regions in _regions(path).items() if regions]
     except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -70,7 +72,11 @@ def _eye(path: Path, name: str, regions: list[_Region]) -> tuple[Image, Image, A
         cv2.fillPoly(allowed, [outline.round().astype(np.int32)], (_PARTS[part],))
         if part == "pupil":
             pupil = ((outline.min(axis=0) + outline.max(axis=0)) / 2 - shift) / step
-    return *tile_of(image, allowed, np.column_stack([np.eye(2) * step, shift])), pupil, name
+    tile, allowed = tile_of(image, allowed, np.column_stack([np.eye(2) * step, shift]))
+    if pupil is NOWHERE and (allowed == IRIS).any():
+        parts = np.select([allowed == IRIS, allowed == SCLERA], [EyePart.IRIS, EyePart.SCLERA])
+        pupil = centre_of_outline(parts, TILE.scale)
+    return tile, allowed, pupil, name
 
 
 def _part(region: _Region) -> str:
