@@ -3,7 +3,7 @@ ACTIVATE := . build/activate &&
 INPUT ?= $(or $(wildcard /dev/video0),--demo)
 # Set up again when another ROS, or none, is sourced.
 READY := build/ready-$(or $(ROS_DISTRO),wheels)
-# test_published_sets.py trains on it, and the tests have no network.
+# Tests train on it, and they have no network.
 BACKBONE := mobilenetv3_small_100.lamb_in1k
 
 .PHONY: run test setup clean
@@ -16,6 +16,7 @@ run: setup
 test: export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 test: setup
 	$(ACTIVATE) python -m pip install --quiet --requirement requirements/test.txt
+	$(ACTIVATE) python -m pip install --quiet --no-deps 'face-alignment>=1.5'
 	$(ACTIVATE) rtbene fetch-models --demo
 	$(ACTIVATE) python -c 'import timm; timm.create_model("$(BACKBONE)", pretrained=True)'
 	$(ACTIVATE) scripts/isolated python -m pytest

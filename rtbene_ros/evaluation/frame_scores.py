@@ -16,9 +16,9 @@ class FrameScore:
 
     @classmethod
     def pooled(cls, parts: "Sequence[FrameScore]") -> "FrameScore":
-        columns = zip(*((part.closed, part.scores) for part in parts), strict=True)
-        closed, scores = map(np.concatenate, columns)
-        return cls(closed, scores, parts[0].threshold)
+        """Each part's scores count from its own threshold."""
+        closed = np.concatenate([part.closed for part in parts])
+        return cls(closed, np.concatenate([part.scores - part.threshold for part in parts]), 0.0)
 
     def __getitem__(self, rows: Array) -> "FrameScore":
         return replace(self, closed=self.closed[rows], scores=self.scores[rows])

@@ -20,8 +20,9 @@ _REACH = 15.0  # a square view shows faces down to its side divided by this
 _SAME_FACE = 0.3  # overlap above which two boxes are merged
 _ANCHORS = (np.mgrid[:_CELLS, :_CELLS][::-1].reshape(2, -1).T + 0.5) * (_SIDE / _CELLS)
 _TURNS = [np.linalg.matrix_power([[0, -1], [1, 0]], quarters) for quarters in range(4)]
-# A view is as it was if no cell of its thumbnail has changed by this share of its contrast.
-_THUMBNAIL, _UNCHANGED = 48, 0.3
+# A view is as it was if no cell of its thumbnail has changed by this share of its contrast,
+# or by this many grey levels: a dark newcomer must show beside a bright window.
+_THUMBNAIL, _UNCHANGED, _UNCHANGED_LEVELS = 48, 0.3, 14
 _LONGEST_UNCHANGED = 8  # searches
 
 
@@ -75,7 +76,8 @@ def _sampled(image: Image, turn: Array, corner: Array, side: int) -> Image:
 
 
 def _alike(before: Image, now: Image) -> bool:
-    return cv2.norm(before, now, cv2.NORM_INF) <= _UNCHANGED * cv2.meanStdDev(now)[1].max()
+    limit = min(_UNCHANGED * float(cv2.meanStdDev(now)[1].max()), _UNCHANGED_LEVELS)
+    return cv2.norm(before, now, cv2.NORM_INF) <= limit
 
 
 def plan_views(width: int, height: int, min_face_width: int) -> list[View]:

@@ -128,7 +128,7 @@ class RtGeneRecipe(GazeRecipe):
 
     PATCH = PatchSpec(width=60, height=36, scale=1070.0, eyes=2)
     SCHEDULE = replace(GazeRecipe.SCHEDULE, batch_size=64, learning_rate=1e-3)
-    backbone = "vgg16.tv_in1k"
+    backbone: str
 
     def build(self) -> nn.Module:
         from rtbene_ros.networks.two_eye_net import TwoEyeNet

@@ -125,6 +125,8 @@ def test_frame_scores():
     assert score.confusion.tolist() == [[2, 1], [1, 2]]
     assert score.average_precision == pytest.approx((1 + 2 / 3 + 3 / 5) / 3)
     assert (score.f1, score.at_its_best().f1) == pytest.approx((2 / 3, 3 / 4))
+    parts = [score, score.at_its_best()]
+    assert (FrameScore.pooled(parts).confusion == sum(part.confusion for part in parts)).all()
     assert score.calibration_error == pytest.approx((0.1 + 0.8 + 0.3 + 0.4 + 0.1) / 6)
 
 
