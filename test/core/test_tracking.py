@@ -65,7 +65,7 @@ def test_a_hidden_lookalike_does_not_take_the_face_in_front():
     noise = np.random.default_rng(1).normal(0, 0.05, (2, 4, 216)).astype(np.float32)
     front = fit_of(0, 100)
     behind, poor = (
-        replace(fit_of(0, x), appearance=LOOKS[0] + change)
+        replace(fit_of(0, x), appearance=Appearance(LOOKS[0] + change, 0.64))
         for x, change in ((190, noise[0]), (105, noise[1]))
     )
     tracker = Tracker(3.0)

@@ -12,7 +12,7 @@ import pytest
 from geometry_msgs.msg import PointStamped
 from hri_msgs import msg as hri
 from messages import feeder, last_subject, seconds, xyz
-from pictures import EYES_SHUT
+from pictures import EYES_SHUT, LOOKS_UP_AND_LEFT
 from rtbene_ros.msg import Attention, AttentionArray, Gaze, GazeArray, SubjectArray
 from rtbene_ros.srv import BindProfile, Calibrate
 from scipy.spatial.transform import Rotation
@@ -94,7 +94,7 @@ def test_a_look_at_a_tf_frame_is_timed_and_a_missing_frame_is_named(graph, look,
     )
 
 
-def test_on_a_moving_head_a_fixation_stays_a_fixation(graph, portrait):
+def test_on_a_moving_head_a_fixation_stays_a_fixation(graph, demo):
     gazes, images = (
         graph.record(GazeArray, "subjects/gaze"),
         graph.node.create_publisher(Image, "image_raw", 1),
@@ -114,7 +114,7 @@ def test_on_a_moving_head_a_fixation_stays_a_fixation(graph, portrait):
             TFMessage(transforms=[to_transform(header, "lens", np.zeros(3), turn.as_quat())])
         )
         image = cv2.warpPerspective(
-            portrait, matrix @ turn.as_matrix().T @ np.linalg.inv(matrix), (640, 360)
+            demo[LOOKS_UP_AND_LEFT], matrix @ turn.as_matrix().T @ np.linalg.inv(matrix), (640, 360)
         )
         images.publish(from_bgr(image, Header(stamp=header.stamp, frame_id="lens")))
         turns[seconds(header.stamp)] = turn
