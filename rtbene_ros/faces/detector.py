@@ -17,6 +17,7 @@ from rtbene_ros.settings import DetectorSettings, RuntimeSettings
 
 _STEP_BACK = 2.0  # a face that fills the frame shows only in a view this much larger
 _TILE_PERIOD = 1.75  # each tile is searched this much less often than the whole image
+_WIDEST_IN_TILE = 0.15  # share of the image; a tile would show only a part of a wider face
 _LONG_GAP = 0.9  # seconds between searches, after which all is searched at once
 _PLAIN_SCORE = 0.75  # a face on its side or its head seldom scores this
 _TURNED_SCORE = 0.6  # asked of a turned view, where most finds are false
@@ -90,6 +91,10 @@ class FaceDetector:
         rows = [search(place.view) for place in self._due]
         for place, seen in zip(self._due, rows, strict=True):
             place.plain = bool((seen[:, 0] >= _PLAIN_SCORE).any())
+        widest = self._places[0].view.side * _WIDEST_IN_TILE
+        for row, place in enumerate(self._due):
+            if place is not self._places[0]:
+                rows[row] = rows[row][rows[row][:, 3] - rows[row][:, 1] < widest]
         found = merge(np.concatenate(rows))
         if any(place.plain for place in self._places):
             return found

@@ -101,6 +101,13 @@ def test_the_real_label_files_give_the_published_counts(data, tmp_path):
     assert (labels.count(0), labels.count(1)) == (72_446, 2_863)
 
 
+@pytest.mark.parametrize(("text", "cause"), [("a.png;1,0", "'1,0' is no label"), ("", "no labels")])
+def test_a_doubtful_label_file_is_refused(tmp_path, text, cause):
+    (tmp_path / "labels.csv").write_text(text)
+    with pytest.raises(RtbeneError, match=cause):
+        rt_bene.read_labels(tmp_path / "labels.csv")
+
+
 def test_a_real_tag_file_has_the_blinks_of_its_clip(data):
     rows = tagged.read_tags(data / "blink/zju/raw_format/000001M_FBN.tag")
     table = np.loadtxt(data / "blink/zju/train/01_FBN.csv", delimiter=",", skiprows=1)

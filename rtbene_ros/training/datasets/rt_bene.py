@@ -56,4 +56,6 @@ def read_labels(path: Path) -> dict[str, float]:
         if row["label"] not in (0, 0.5, 1):
             raise RtbeneError(f"{path} labels {row['file']} {row['label']:g}, not 0, 0.5 or 1")
         labels.setdefault(row["file"], set()).add(row["label"])
+    if not labels:
+        raise RtbeneError(f"{path} holds no labels")
     return {name: min(found) for name, found in labels.items() if found in ({0}, {1})}

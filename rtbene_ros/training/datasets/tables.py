@@ -46,7 +46,7 @@ def read_table(
     """The rows of a CSV file. Empty rows, and spaces round a value, do not count."""
     try:
         text = content.decode("utf-8-sig")
-        delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+        delimiter = max(";\t,", key=text.lstrip().partition("\n")[0].count)
         reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
         lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except (UnicodeError, csv.Error) as error:
