@@ -12,12 +12,15 @@ from rtbene_ros.arrays import Image
 from rtbene_ros.faces.blazeface import BlazeFace, View, centred, merge, plan_views
 from rtbene_ros.faces.face_alignment import load_s3fd
 from rtbene_ros.faces.localiser import EyeLocaliser
+from rtbene_ros.geometry.boxes import overlap
 from rtbene_ros.results import Detection
 from rtbene_ros.settings import DetectorSettings, RuntimeSettings
 
 _STEP_BACK = 2.0  # a face that fills the frame shows only in a view this much larger
 _TILE_PERIOD = 1.75  # each tile is searched this much less often than the whole image
 _WIDEST_IN_TILE = 0.15  # share of the image; a tile would show only a part of a wider face
+UPRIGHT_SCORE = 0.98  # a proposal with this score is surely the right way up
+_ELSEWHERE, _CUT_OFF = 0.1, 0.8  # overlap with another face, and with the frame
 _LONG_GAP = 0.9  # seconds between searches, after which all is searched at once
 _PLAIN_SCORE = 0.75  # a face on its side or its head seldom scores this
 _TURNED_SCORE = 0.6  # asked of a turned view, where most finds are false
@@ -38,12 +41,13 @@ class FaceDetector:
     def __init__(self, settings: DetectorSettings, runtime: RuntimeSettings) -> None:
         self.settings = settings
         self._blazeface, self._at_once = None, None
+        self._localiser = EyeLocaliser(runtime)
         if settings.detector == "blazeface":
             self._blazeface = BlazeFace(runtime)
         elif settings.detector == "s3fd":
             self._s3fd, self._at_once = load_s3fd(runtime), self._by_s3fd
         else:
-            self._localiser, self._at_once = EyeLocaliser(runtime), self._by_localiser
+            self._at_once = self._by_localiser
         self.reset()
 
     def reset(self) -> None:
@@ -110,6 +114,12 @@ class FaceDetector:
                 found = merge(search(centred(*self._plan[:2], place.view.side * _STEP_BACK)))
                 if found and found[0].score >= _PLAIN_SCORE:
                     break
+        # Half a face passes for a whole one on its side, but its eyes tell the truth.
+        for eyes in self._by_localiser(image) if self._afresh else ():
+            shown = overlap(eyes.box, np.clip(eyes.box, 0, self._plan[:2] * 2)[None])
+            if eyes.score >= UPRIGHT_SCORE and shown < _CUT_OFF:
+                others = (it for it in found if overlap(eyes.box, it.box[None]) < _ELSEWHERE)
+                found = [eyes, *others]
         return found
 
     def _other_tries(self) -> list[tuple[_Place, int]]:

@@ -11,6 +11,7 @@ import numpy as np
 from rtbene_ros.arrays import Image
 from rtbene_ros.faces.carrying import Anchor
 from rtbene_ros.faces.depth import SizeFromDepth
+from rtbene_ros.faces.detector import UPRIGHT_SCORE
 from rtbene_ros.faces.fitting import MeshFitter
 from rtbene_ros.faces.mesh import WHOLE_FACE, Mesh, Region
 from rtbene_ros.faces.track import Track
@@ -124,17 +125,17 @@ class LandmarkExtractor:
                 self.left_out += 1
                 self._say("more than %d faces: raise max_subjects", self.settings.max_subjects)
                 continue
-            mesh = self._right_way_up(image, camera, Region.around(proposal.box, proposal.roll))
+            mesh = self._right_way_up(image, camera, proposal)
             if mesh and not (overlap(mesh.box, sure) > _SAME_FACE).any():
                 meshes.append(mesh)
                 sure = np.vstack([sure, mesh.box]) if mesh.presence > WHOLE_FACE else sure
         return meshes
 
-    def _right_way_up(self, image: Image, camera: Camera, region: Region) -> Mesh | None:
+    def _right_way_up(self, image: Image, camera: Camera, proposal: Detection) -> Mesh | None:
         """The detector takes a face on its head for an upright one, and the mesh fits it poorly."""
         settle = partial(self._mesh.settle, image, camera, exactly=True)
-        best = settle(region)
-        for quarters in (2, 1, 3):
+        best = settle(region := Region.around(proposal.box, proposal.roll))
+        for quarters in (2, 1, 3) if proposal.score < UPRIGHT_SCORE else ():
             if best and best.presence > WHOLE_FACE:
                 break
             turned = settle(replace(region, roll=region.roll + quarters * math.pi / 2))

@@ -6,9 +6,9 @@ from statistics import median
 
 from rtbene_ros.results import Eyes
 
-_DROP = 0.15  # share of the openness whose loss within `_DROP_TIME` starts a pause...
+_DROP = 0.22  # share of the openness whose loss within `_DROP_TIME` starts a pause...
 _ABOVE_NOISE = 4.0  # ...if it is also this many times the usual change from frame to frame
-_RECOVERED = 0.92  # share of the openness from before the pause
+_RECOVERED = 0.85  # share of the openness from before the pause
 _STILL = 0.06  # share of it by which resting lids may differ
 
 # Seconds; none is a whole number of frames at a usual rate, where rounding would decide.

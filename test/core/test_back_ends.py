@@ -1,6 +1,7 @@
 """Faces that are partly out of view, and the other detectors and landmark networks."""
 
 from dataclasses import replace
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from rtbene_ros import Pipeline, RtbeneError
 from rtbene_ros.faces.localiser import EyeLocaliser
 from rtbene_ros.geometry.directions import degrees_between
 from rtbene_ros.geometry.patches import aspect_ratio
+from rtbene_ros.media.reading import Source
 from rtbene_ros.settings import RuntimeSettings
 from rtbene_ros.training.datasets.finder import webcam
 
@@ -28,6 +30,13 @@ def test_a_face_cut_off_below_the_nose_keeps_its_eyes_and_gaze(look, demo, setti
         assert np.abs(part.landmarks[68:] - whole.landmarks[68:]).max() < 6
         changes.append(degrees_between(part.gaze.direction, whole.gaze.direction))
     assert np.mean(changes) < 3
+
+
+def test_half_a_face_is_not_taken_for_a_whole_one_on_its_side(look, data):
+    for frame in islice(Source(data / "blink/zju/val/04_UNN.mp4"), 60, 140, 10):
+        whole = look(frame.image)
+        part = look(frame.image[: int(whole.landmarks[30, 1])])
+        assert np.abs(part.landmarks[68:] - whole.landmarks[68:]).max() < 6
 
 
 def test_the_localiser_sees_in_the_dark_and_behind_a_hand_and_its_lids_close(look, demo, portrait):

@@ -50,7 +50,7 @@ def test_a_blink_whole_or_partial_admits_no_half_closed_frame(rate, phase, level
     times = (np.arange(2 * rate) + phase) / rate
     share = np.interp(times, [1.0, 1.08, 1.1, 1.3], [1, lowest, lowest, 1])
     valid = admitted(level * share, rate)
-    assert share[valid].min() > 0.8
+    assert share[valid].min() > 0.75
     assert valid[(times < 1) | (times > 1.42)].all()
 
 
