@@ -75,7 +75,7 @@ def _on_host(
 def _fetch_into_cache(image: Image, matrix: Array) -> None:
     """Read row by row, memory comes three times as fast as when a warp jumps about in it."""
     (x0, y0, w0), (x, y, w) = (_CORNER_AND_MIDDLE @ matrix.T).tolist()
-    if w0 > 0 and (reach := math.hypot(x / w - x0 / w0, y / w - y0 / w0) * 0.75) < 2 * SIDE:
+    if w0 > 0 and (reach := math.hypot(x / w - x0 / w0, y / w - y0 / w0) * 0.75) < 3 * SIDE:
         left, top, right, bottom = (
             max(int(it / w + to), 0) for to in (-reach, reach) for it in (x, y)
         )

@@ -1,6 +1,7 @@
 """MediaPipe's full-range BlazeFace, on square views of an image."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -44,13 +45,29 @@ class BlazeFace:
     def forget(self) -> None:
         self._answers: dict[View, tuple[Image, list[Array], int]] = {}
 
-    def search(self, image: Image, view: View, min_score: float) -> Array:
-        """Rows of score, box, right eye and left eye, in the image's pixels."""
+    def search(
+        self, image: Image, view: View, ignored: Iterable[Array] = (), *, min_score: float
+    ) -> Array:
+        """Rows of score, box, right eye and left eye, in the image's pixels.
+
+        A change inside one of the `ignored` boxes is no reason to search an upright view again.
+        """
         turn = _TURNS[view.quarters] * view.side / _SIDE
         corner = np.array([view.left, view.top]) + view.side / 2 - turn.sum(axis=1) * _SIDE / 2
-        thumbnail = _sampled(image, turn * _SIDE / _THUMBNAIL, corner, _THUMBNAIL)
+        thumbnail = _sampled(
+            image, turn * _SIDE / _THUMBNAIL, corner, _THUMBNAIL, cv2.INTER_NEAREST
+        )
         before, answer, repeats = self._answers.get(view, (None, [], _LONGEST_UNCHANGED))
-        if before is not None and repeats < _LONGEST_UNCHANGED and _alike(before, thumbnail):
+        watched = np.ones(thumbnail.shape[:2], np.uint8)
+        for box in ignored:
+            cells = (box - (view.left, view.top) * 2) * _THUMBNAIL / view.side
+            left, top, right, bottom = np.maximum(cells.round(), 0).astype(int).tolist()
+            watched[top:bottom, left:right] = 0
+        if (
+            before is not None
+            and repeats < _LONGEST_UNCHANGED
+            and _alike(before, thumbnail, watched)
+        ):
             self._answers[view] = before, answer, repeats + 1
         else:
             rgb = cv2.cvtColor(_sampled(image, turn, corner, _SIDE), cv2.COLOR_BGR2RGB)
@@ -67,17 +84,19 @@ class BlazeFace:
         return np.column_stack([scores[found], points.reshape(-1, 8)])
 
 
-def _sampled(image: Image, turn: Array, corner: Array, side: int) -> Image:
+def _sampled(
+    image: Image, turn: Array, corner: Array, side: int, method: int = cv2.INTER_LINEAR
+) -> Image:
     """At twice the size and averaged, against aliasing."""
     warp = np.column_stack([turn / 2, corner + turn.sum(axis=1) / 4 - 0.5])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    flags = method | cv2.WARP_INVERSE_MAP
     square = cv2.warpAffine(image, warp, (2 * side, 2 * side), flags=flags)
     return cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA)
 
 
-def _alike(before: Image, now: Image) -> bool:
+def _alike(before: Image, now: Image, watched: Image) -> bool:
     limit = min(_UNCHANGED * float(cv2.meanStdDev(now)[1].max()), _UNCHANGED_LEVELS)
-    return cv2.norm(before, now, cv2.NORM_INF) <= limit
+    return cv2.norm(before, now, cv2.NORM_INF, watched) <= limit
 
 
 def plan_views(width: int, height: int, min_face_width: int) -> list[View]:

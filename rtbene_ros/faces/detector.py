@@ -2,17 +2,18 @@
 
 import cmath
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import cv2
 import numpy as np
 
-from rtbene_ros.arrays import Image
+from rtbene_ros.arrays import Array, Image
 from rtbene_ros.faces.blazeface import BlazeFace, View, centred, merge, plan_views
 from rtbene_ros.faces.face_alignment import load_s3fd
 from rtbene_ros.faces.localiser import EyeLocaliser
-from rtbene_ros.geometry.boxes import overlap
+from rtbene_ros.geometry.boxes import centre, longer_side, overlap, share_inside
 from rtbene_ros.results import Detection
 from rtbene_ros.settings import DetectorSettings, RuntimeSettings
 
@@ -20,7 +21,9 @@ _STEP_BACK = 2.0  # a face that fills the frame shows only in a view this much l
 _TILE_PERIOD = 1.75  # each tile is searched this much less often than the whole image
 _WIDEST_IN_TILE = 0.15  # share of the image; a tile would show only a part of a wider face
 UPRIGHT_SCORE = 0.98  # a proposal with this score is surely the right way up
-_ELSEWHERE, _CUT_OFF = 0.1, 0.8  # overlap with another face, and with the frame
+_ELSEWHERE, _CUT_OFF = 0.1, 0.8  # overlap with another face, and share in the frame
+_NEAR = 0.1  # share of the image: the whole view finds such a face without fail
+_FIGURE = np.array([[-0.7, -1, 0.7, 0.7], [-1.4, 0.7, 1.4, 4]])  # head and trunk, in face sizes
 _LONG_GAP = 0.9  # seconds between searches, after which all is searched at once
 _PLAIN_SCORE = 0.75  # a face on its side or its head seldom scores this
 _TURNED_SCORE = 0.6  # asked of a turned view, where most finds are false
@@ -54,6 +57,7 @@ class FaceDetector:
         self._plan, self._places = (0, 0, 0), [_Place(View(0, 0, 0))]
         self._due: list[_Place] = []
         self._searched_at, self._afresh = -math.inf, True
+        self._near_people: list[Array] = []  # boxes
         self._helpful = 0  # the quarter turns that last showed somebody
 
     def process(self, image: Image, time: float) -> list[Detection]:
@@ -92,14 +96,7 @@ class FaceDetector:
         if self._afresh:
             self._blazeface.forget()
         search = partial(self._blazeface.search, image, min_score=self.settings.min_score)
-        rows = [search(place.view) for place in self._due]
-        for place, seen in zip(self._due, rows, strict=True):
-            place.plain = bool((seen[:, 0] >= _PLAIN_SCORE).any())
-        widest = self._places[0].view.side * _WIDEST_IN_TILE
-        for row, place in enumerate(self._due):
-            if place is not self._places[0]:
-                rows[row] = rows[row][rows[row][:, 3] - rows[row][:, 1] < widest]
-        found = merge(np.concatenate(rows))
+        found = merge(np.concatenate([self._search_upright(search, it) for it in self._due]))
         if any(place.plain for place in self._places):
             return found
 
@@ -116,11 +113,28 @@ class FaceDetector:
                     break
         # Half a face passes for a whole one on its side, but its eyes tell the truth.
         for eyes in self._by_localiser(image) if self._afresh else ():
-            shown = overlap(eyes.box, np.clip(eyes.box, 0, self._plan[:2] * 2)[None])
+            shown = share_inside(eyes.box, np.array([[0, 0, *self._plan[:2]]]))
             if eyes.score >= UPRIGHT_SCORE and shown < _CUT_OFF:
                 others = (it for it in found if overlap(eyes.box, it.box[None]) < _ELSEWHERE)
                 found = [eyes, *others]
         return found
+
+    def _search_upright(self, search: Callable[..., Array], place: _Place) -> Array:
+        """Tiles are for small faces, and none of those can be in front of a near person."""
+        whole = self._places[0]
+        rows = search(place.view, () if place is whole else self._near_people)
+        plain, widths = rows[:, 0] >= _PLAIN_SCORE, (rows[:, 3] - rows[:, 1]) / whole.view.side
+        place.plain = bool(plain.any())
+        if place is not whole:
+            return rows[widths < _WIDEST_IN_TILE]
+        if len(self._places) > 1:
+            faces = (face.box for face in merge(rows[plain & (widths > _NEAR)]))
+            self._near_people = [
+                np.tile(centre(box), 2) + part * longer_side(box)
+                for box in faces
+                for part in _FIGURE
+            ]
+        return rows
 
     def _other_tries(self) -> list[tuple[_Place, int]]:
         """A video tries one turn each time, and every second time the one that last helped."""

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from rtbene_ros.arrays import Image
+from rtbene_ros.arrays import Array, Image
 from rtbene_ros.faces.carrying import Anchor
 from rtbene_ros.faces.depth import SizeFromDepth
 from rtbene_ros.faces.detector import UPRIGHT_SCORE
@@ -16,7 +16,7 @@ from rtbene_ros.faces.fitting import MeshFitter
 from rtbene_ros.faces.mesh import WHOLE_FACE, Mesh, Region
 from rtbene_ros.faces.track import Track
 from rtbene_ros.faces.tracker import Tracker
-from rtbene_ros.geometry.boxes import overlap
+from rtbene_ros.geometry.boxes import overlap, share_inside
 from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.geometry.head import RIGID_POINTS, TEMPLATE_EYE_DISTANCE, estimate_head_pose
 from rtbene_ros.geometry.patches import crop_eyes
@@ -26,6 +26,7 @@ from rtbene_ros.settings import LandmarkSettings, RuntimeSettings
 _log = logging.getLogger(__name__)
 
 _SAME_FACE = 0.5  # overlap above which two boxes are one face
+_PART_OF_IT = 0.75  # share of a box inside a face: a mouth alone can pass for a small face
 _SURE = 8.0  # presence logit of a face that needs no second opinion from the detector
 _WIDER = 1.6  # a face that jumped out of its region is looked for in one this much larger
 _CARRY_TIME = 0.25  # seconds for which a face in a crowd can go without a fit
@@ -119,14 +120,14 @@ class LandmarkExtractor:
         meshes: list[Mesh] = []
         self.left_out = 0
         for proposal in proposals:
-            if (overlap(proposal.box, sure) > _SAME_FACE).any():
+            if _is_among(proposal.box, sure):
                 continue
             if len(followed) + len(meshes) >= self.settings.max_subjects:
                 self.left_out += 1
                 self._say("more than %d faces: raise max_subjects", self.settings.max_subjects)
                 continue
             mesh = self._right_way_up(image, camera, proposal)
-            if mesh and not (overlap(mesh.box, sure) > _SAME_FACE).any():
+            if mesh and not _is_among(mesh.box, sure):
                 meshes.append(mesh)
                 sure = np.vstack([sure, mesh.box]) if mesh.presence > WHOLE_FACE else sure
         return meshes
@@ -171,3 +172,9 @@ class LandmarkExtractor:
         if text not in self._said:
             self._said.add(text)
             _log.warning(text, value)
+
+
+def _is_among(box: Array, faces: Array) -> bool:
+    return bool(
+        ((overlap(box, faces) > _SAME_FACE) | (share_inside(box, faces) > _PART_OF_IT)).any()
+    )

@@ -21,3 +21,9 @@ def overlap(box: Array, others: Array) -> Array:
         axis=1
     )
     return shared / np.maximum(areas - shared, 1e-9)
+
+
+def share_inside(box: Array, others: Array) -> Array:
+    """How much of one box lies in each of N x 4 others."""
+    sides = np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])
+    return np.maximum(sides, 0).prod(axis=1) / max((box[2:] - box[:2]).prod(), 1e-9)

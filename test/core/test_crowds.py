@@ -1,13 +1,17 @@
 """Faces 70 pixels wide in a 1080p frame."""
 
+from unittest.mock import Mock
+
 import cv2
 import numpy as np
 import pytest
 
 from rtbene_ros import Pipeline
 from rtbene_ros.faces.detector import FaceDetector
+from rtbene_ros.faces.extractor import LandmarkExtractor
 from rtbene_ros.geometry.directions import degrees_between
-from rtbene_ros.settings import DetectorSettings, RuntimeSettings
+from rtbene_ros.results import Detection
+from rtbene_ros.settings import DetectorSettings, LandmarkSettings, RuntimeSettings
 
 SEATS = [(60 + 235 * column, 60 + 260 * row) for row in range(4) for column in range(8)]
 
@@ -55,6 +59,26 @@ def test_a_newcomer_is_found_within_half_a_second(pipeline, portrait, seat, arri
     for index in range(arrival + 16):
         result = pipeline.process(after if index >= arrival else before, index / 30)
     assert len(result.subjects) == 2
+
+
+def test_a_small_newcomer_is_found_as_soon_beside_a_near_person_who_moves(pipeline, demo, portrait):
+    for index in range(36):
+        frame = room(portrait, SEATS[2:3] * (index >= 20))
+        frame[200:920, 900:1600] = cv2.resize(demo[300 + index][:, 270:620], None, fx=2, fy=2)
+        result = pipeline.process(frame, index / 30)
+    assert len(result.subjects) == 2
+
+
+def test_a_part_of_a_face_is_no_second_face(look, portrait):
+    box, extractor = look(portrait).box, LandmarkExtractor(LandmarkSettings(), RuntimeSettings())
+    size = box[2] - box[0]
+    parts = [
+        box + np.multiply((x, y, x - 0.5, y - 0.5), size) for x in (0.1, 0.4) for y in (0, 0.3, 0.5)
+    ]
+    extractor._mesh.settle = Mock(wraps=extractor._mesh.settle)
+    proposals = [Detection(it, 0.0, 0.9) for it in (box, *parts)]
+    assert len(extractor.process(portrait, 0.0, proposals, None)) == 1
+    assert extractor._mesh.settle.call_count == 1
 
 
 def test_no_frame_pays_for_the_whole_search_and_a_still_room_costs_little():
