@@ -44,7 +44,7 @@
     # Most faces followed at once. (1 to 256)
     max_subjects: 32
     # Faces whose landmarks are measured on one frame. More take turns. (1 to 256)
-    max_fits: 6
+    max_fits: 4
 
     # --- blink_estimator ---
     # File from `rtbene train blink` or `rt-bene`, a folder of them as an ensemble, or

@@ -115,7 +115,7 @@ class LandmarkSettings(Settings):
     )
     max_subjects: int = setting(32, "Most faces followed at once.", within=(1, 256))
     max_fits: int = setting(
-        6,
+        4,
         "Faces whose landmarks are measured on one frame. More take turns.",
         within=(1, 256),
     )

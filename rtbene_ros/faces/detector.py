@@ -22,8 +22,9 @@ _TILE_PERIOD = 1.75  # each tile is searched this much less often than the whole
 _WIDEST_IN_TILE = 0.15  # share of the image; a tile would show only a part of a wider face
 UPRIGHT_SCORE = 0.98  # a proposal with this score is surely the right way up
 _ELSEWHERE, _CUT_OFF = 0.1, 0.8  # overlap with another face, and share in the frame
+_FOLLOW_UP = 3  # every so many searches of the whole image, their own movements count too
 _NEAR = 0.1  # share of the image: the whole view finds such a face without fail
-_FIGURE = np.array([[-0.7, -1, 0.7, 0.7], [-1.4, 0.7, 1.4, 4]])  # head and trunk, in face sizes
+_FIGURE = np.array([[-0.8, -1.2, 0.8, 0.7], [-1.8, 0.5, 1.8, 4]])  # head and trunk, in face sizes
 _LONG_GAP = 0.9  # seconds between searches, after which all is searched at once
 _PLAIN_SCORE = 0.75  # a face on its side or its head seldom scores this
 _TURNED_SCORE = 0.6  # asked of a turned view, where most finds are false
@@ -58,6 +59,7 @@ class FaceDetector:
         self._due: list[_Place] = []
         self._searched_at, self._afresh = -math.inf, True
         self._near_people: list[Array] = []  # boxes
+        self._whole_searches = 0
         self._helpful = 0  # the quarter turns that last showed somebody
 
     def process(self, image: Image, time: float) -> list[Detection]:
@@ -120,20 +122,19 @@ class FaceDetector:
         return found
 
     def _search_upright(self, search: Callable[..., Array], place: _Place) -> Array:
-        """Tiles are for small faces, and none of those can be in front of a near person."""
+        """A newcomer changes more than the figures of those who are there, and is watched for."""
         whole = self._places[0]
-        rows = search(place.view, () if place is whole else self._near_people)
+        self._whole_searches += place is whole
+        watchful = not self._afresh and (place is not whole or self._whole_searches % _FOLLOW_UP)
+        rows = search(place.view, self._near_people if watchful else ())
         plain, widths = rows[:, 0] >= _PLAIN_SCORE, (rows[:, 3] - rows[:, 1]) / whole.view.side
         place.plain = bool(plain.any())
         if place is not whole:
             return rows[widths < _WIDEST_IN_TILE]
-        if len(self._places) > 1:
-            faces = (face.box for face in merge(rows[plain & (widths > _NEAR)]))
-            self._near_people = [
-                np.tile(centre(box), 2) + part * longer_side(box)
-                for box in faces
-                for part in _FIGURE
-            ]
+        faces = (face.box for face in merge(rows[plain & (widths > _NEAR)]))
+        self._near_people = [
+            np.tile(centre(box), 2) + part * longer_side(box) for box in faces for part in _FIGURE
+        ]
         return rows
 
     def _other_tries(self) -> list[tuple[_Place, int]]:
