@@ -23,6 +23,7 @@ _WIDEST_IN_TILE = 0.15  # share of the image; a tile would show only a part of a
 UPRIGHT_SCORE = 0.98  # a proposal with this score is surely the right way up
 _ELSEWHERE, _CUT_OFF = 0.1, 0.8  # overlap with another face, and share in the frame
 _FOLLOW_UP = 3  # every so many searches of the whole image, their own movements count too
+_IN_PLACE = 0.85  # overlap of a face's box from one search to the next
 _NEAR = 0.1  # share of the image: the whole view finds such a face without fail
 _FIGURE = np.array([[-0.8, -1.2, 0.8, 0.7], [-1.8, 0.5, 1.8, 4]])  # head and trunk, in face sizes
 _LONG_GAP = 0.9  # seconds between searches, after which all is searched at once
@@ -58,7 +59,8 @@ class FaceDetector:
         self._plan, self._places = (0, 0, 0), [_Place(View(0, 0, 0))]
         self._due: list[_Place] = []
         self._searched_at, self._afresh = -math.inf, True
-        self._near_people: list[Array] = []  # boxes
+        self._near_faces = np.empty((0, 4))
+        self._near_people: list[Array] = []  # boxes round those who stay in place
         self._whole_searches = 0
         self._helpful = 0  # the quarter turns that last showed somebody
 
@@ -131,10 +133,15 @@ class FaceDetector:
         place.plain = bool(plain.any())
         if place is not whole:
             return rows[widths < _WIDEST_IN_TILE]
-        faces = (face.box for face in merge(rows[plain & (widths > _NEAR)]))
-        self._near_people = [
-            np.tile(centre(box), 2) + part * longer_side(box) for box in faces for part in _FIGURE
-        ]
+        faces = np.array([it.box for it in merge(rows[plain & (widths > _NEAR)])]).reshape(-1, 4)
+        if not np.array_equal(faces, self._near_faces):  # else it is the last answer again
+            staying = (it for it in faces if (overlap(it, self._near_faces) > _IN_PLACE).any())
+            self._near_people = [
+                np.tile(centre(box), 2) + part * longer_side(box)
+                for box in staying
+                for part in _FIGURE
+            ]
+            self._near_faces = faces
         return rows
 
     def _other_tries(self) -> list[tuple[_Place, int]]:
