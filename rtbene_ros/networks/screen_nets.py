@@ -16,6 +16,11 @@ def _dense(inputs: int, outputs: int) -> nn.Module:
     return nn.Sequential(nn.Linear(inputs, outputs), nn.ReLU())
 
 
+def _halving(inputs: int, outputs: int) -> nn.Module:
+    """A 1 x 1 convolution of stride 2. In one step, narrow ones crash torch's CPU backward pass."""
+    return nn.Sequential(nn.MaxPool2d(1, 2), convolution(inputs, outputs, size=1)[:2])
+
+
 class _Residual(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -23,7 +28,7 @@ class _Residual(nn.Module):
         self.long = nn.Sequential(
             convolution(inputs, outputs, stride), convolution(outputs, outputs)[:2]
         )
-        self.short = nn.Identity() if stride == 1 else convolution(inputs, outputs, 2, size=1)[:2]
+        self.short = nn.Identity() if stride == 1 else _halving(inputs, outputs)
 
     def forward(self, features: Tensor) -> Tensor:
         return torch.relu(self.long(features) + self.short(features))

@@ -66,7 +66,7 @@ def test_a_crowd_goes_through_torch_in_one_batch(torch_settings, pipeline, portr
     )
     assert len(found) == 6
     for ours, theirs in zip(found, expected, strict=True):
-        assert ours.landmarks == pytest.approx(theirs.landmarks, abs=0.5)
+        assert np.abs(ours.landmarks - theirs.landmarks).mean() < 0.4  # pixels, of a face of 200
 
 
 @pytest.mark.parametrize("name", ["localiser", "regions", "screen"])

@@ -90,6 +90,7 @@ def test_the_experiment_cleans_splits_and_compares(recordings, portrait, tmp_pat
         .screen
     )
     finished = rtbene(*command, "--seeds", 1, "--split", "frame", "--run", tmp_path / "frames")
+    assert finished.returncode == 0, finished.stderr
     assert " of 1 people" not in finished.stdout
     assert "iTracker" in finished.stdout
 
@@ -106,6 +107,24 @@ def test_both_networks_run_at_the_papers_size(name):
     assert network(*inputs).shape == (2, 2)
     if name == "GazeEstimatorNet":
         assert sum(it.numel() for it in network.resnet.parameters()) == 11_176_512  # ResNet-18's
+
+
+def test_a_narrow_network_trains_on_two_threads_and_exports(tmp_path):
+    torch = pytest.importorskip("torch")
+    from rtbene_ros.geometry.patches import PatchSpec
+    from rtbene_ros.networks.screen_nets import GazeEstimatorNet
+    from rtbene_ros.networks.tflite_writer import to_tflite
+    from rtbene_ros.runtime.network import LiteRtNetwork
+
+    torch.set_num_threads(2)
+    network = GazeEstimatorNet(PatchSpec(64, 64, 0.0, grid=50), 4)
+    network.to(memory_format=torch.channels_last)
+    for count in range(7, 24):
+        inputs = [torch.randn(count, *shape) for shape in network.input_shapes]
+        network(*inputs).sum().backward()
+    (tmp_path / "a.tflite").write_bytes(to_tflite(network, ""))
+    (found,) = LiteRtNetwork(tmp_path / "a.tflite", 1)(*(it.numpy() for it in inputs))
+    assert found == pytest.approx(network(*inputs).numpy(), abs=0.01)
 
 
 def test_rendered_recordings_look_at_their_dots(data, tmp_path):
