@@ -10,7 +10,7 @@ import numpy as np
 
 from rtbene_ros import Pipeline
 from rtbene_ros.arrays import Image
-from rtbene_ros.media.reading import Source
+from rtbene_ros.io.reading import Source
 
 RATE = 30
 _GRIDS = {0: (1, 1), 1: (1, 1), 2: (2, 1), 4: (2, 2), 8: (4, 2), 32: (8, 4)}

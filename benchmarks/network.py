@@ -11,7 +11,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from rtbene_ros.media.reading import Source
+from rtbene_ros.io.reading import Source
 
 HOSTS = {
     "camera": ["camera"],

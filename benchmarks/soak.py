@@ -23,7 +23,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
-from rtbene_ros.media.reading import Source
+from rtbene_ros.io.reading import Source
 from rtbene_ros.nodes.convert import to_seconds
 from rtbene_ros.nodes.images import from_bgr
 from rtbene_ros.runtime.downloads import DEMO_CLIP, fetch

@@ -16,10 +16,10 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from clips import RATE, Case, Cast
 
+from rtbene_lab.evaluation.peers import MediaPipe
 from rtbene_ros import Pipeline
 from rtbene_ros.arrays import Image
-from rtbene_ros.evaluation.peers import MediaPipe
-from rtbene_ros.media.writing import video_writer
+from rtbene_ros.io.writing import video_writer
 
 FRAMES, WARM_UP, ROUNDS = 135, 15, 3
 VGA, HD, FULL_HD = (640, 480), (1280, 720), (1920, 1080)

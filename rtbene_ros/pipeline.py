@@ -13,17 +13,17 @@ from numpy.typing import ArrayLike
 
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.blink.estimator import BlinkEstimator
+from rtbene_ros.calibration.fit import Profile, Sample, fit_profile
+from rtbene_ros.calibration.profiles import check_eye_distance
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.faces.detector import FaceDetector
 from rtbene_ros.faces.extractor import LandmarkExtractor
 from rtbene_ros.gaze.attention import AttentionEstimator
-from rtbene_ros.gaze.calibration import Profile, Sample, fit_profile
 from rtbene_ros.gaze.estimator import GazeEstimator
-from rtbene_ros.gaze.profiles import check_eye_distance
 from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.media.encodings import check_size, depth_in_metres
-from rtbene_ros.media.reading import Frame
-from rtbene_ros.media.sources import open_source
+from rtbene_ros.io.encodings import check_size, depth_in_metres
+from rtbene_ros.io.reading import Frame
+from rtbene_ros.io.sources import open_source
 from rtbene_ros.regions.estimator import RegionEstimator
 from rtbene_ros.results import Result, Subject
 from rtbene_ros.screen.estimator import ScreenEstimator

@@ -7,8 +7,8 @@ from hypothesis import settings
 from pictures import DEMO_RATE
 
 from rtbene_ros import Pipeline
-from rtbene_ros.media.reading import Source
-from rtbene_ros.media.writing import video_writer
+from rtbene_ros.io.reading import Source
+from rtbene_ros.io.writing import video_writer
 from rtbene_ros.runtime.downloads import DEMO_CLIP, fetch
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -10,14 +10,14 @@ import cv2
 from tqdm import tqdm
 
 from rtbene_ros.cli.options import Commands, add_command, add_settings, refuse_overwriting
+from rtbene_ros.draw.drawing import annotate
 from rtbene_ros.errors import RtbeneError, report
 from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.media.drawing import annotate
-from rtbene_ros.media.reading import BAG_SUFFIXES, IMAGE_SUFFIXES, VIDEO_SUFFIXES, Frame, list_files
-from rtbene_ros.media.records import to_json
-from rtbene_ros.media.sources import open_source
-from rtbene_ros.media.summaries import event_table, heat_map
-from rtbene_ros.media.writing import video_writer
+from rtbene_ros.io.reading import BAG_SUFFIXES, IMAGE_SUFFIXES, VIDEO_SUFFIXES, Frame, list_files
+from rtbene_ros.io.records import to_json
+from rtbene_ros.io.sources import open_source
+from rtbene_ros.io.summaries import event_table, heat_map
+from rtbene_ros.io.writing import video_writer
 from rtbene_ros.pipeline import Pipeline
 from rtbene_ros.results import Result
 from rtbene_ros.runtime.files import written_whole
@@ -79,7 +79,7 @@ def _summaries(arguments: argparse.Namespace, pipeline: Pipeline) -> Iterator[An
     if arguments.heat_map:
         yield heat_map(arguments.heat_map, pipeline.screen)
     if arguments.timeline:
-        from rtbene_ros.media.timeline import timeline  # slow to import
+        from rtbene_ros.draw.timeline import timeline  # slow to import
 
         yield timeline(arguments.timeline)
 

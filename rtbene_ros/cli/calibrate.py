@@ -3,13 +3,13 @@
 import argparse
 from pathlib import Path
 
+from rtbene_ros.calibration.dot_window import dot_window
+from rtbene_ros.calibration.profiles import Profiles, check_eye_distance
+from rtbene_ros.calibration.session import calibrate_on_dots
 from rtbene_ros.cli.options import Commands, add_command, add_settings
-from rtbene_ros.gaze.profiles import Profiles, check_eye_distance
 from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.media.dot_window import dot_window
-from rtbene_ros.media.webcam import live_frames
+from rtbene_ros.io.webcam import live_frames
 from rtbene_ros.pipeline import Pipeline
-from rtbene_ros.screen.session import calibrate_on_dots
 from rtbene_ros.settings import PIPELINE_SETTINGS, CameraSettings
 
 

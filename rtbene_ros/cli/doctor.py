@@ -7,8 +7,8 @@ from pathlib import Path
 
 from rtbene_ros.cli.options import Commands, add_command, add_settings
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.media.reading import Source
-from rtbene_ros.media.webcam import device_of, open_webcam
+from rtbene_ros.io.reading import Source
+from rtbene_ros.io.webcam import device_of, open_webcam
 from rtbene_ros.pipeline import Pipeline
 from rtbene_ros.runtime.downloads import FACE_MODELS, is_fetched
 from rtbene_ros.runtime.network import choose_device

@@ -3,8 +3,9 @@
 import argparse
 import signal
 import sys
+from importlib.metadata import entry_points
 
-from rtbene_ros.cli import analyze, calibrate, doctor, evaluate, experiment, fetch, run, train
+from rtbene_ros.cli import analyze, calibrate, doctor, fetch, run
 from rtbene_ros.errors import exit_status
 
 
@@ -13,8 +14,10 @@ def main(argv: list[str] | None = None) -> int:
         prog="rtbene", description="Blinks and gaze of everybody in front of a camera."
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (run, analyze, calibrate, doctor, fetch, train, evaluate, experiment):
+    for module in (run, analyze, calibrate, doctor, fetch):
         module.add_commands(commands)
+    for plugin in entry_points(group="rtbene.commands"):  # the laboratory's, where it is installed
+        plugin.load()(commands)
 
     words = sys.argv[1:] if argv is None else argv
     ours = (

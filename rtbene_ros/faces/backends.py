@@ -84,8 +84,8 @@ def _fetch_into_cache(image: Image, matrix: Array) -> None:
 
 def _in_torch(path: Path, threads: int, device: str) -> Backend:
     """One upload of the image, all views cut on the device, and one batch."""
-    from rtbene_ros.networks.tflite_reader import TorchNetwork
-    from rtbene_ros.networks.views import DeviceViews
+    from rtbene_ros.runtime.torch_engine import TorchNetwork
+    from rtbene_ros.runtime.views import DeviceViews
 
     network, views = TorchNetwork(path, device, threads), DeviceViews(SIDE, SHRINK, device)
 

@@ -9,8 +9,8 @@ from itertools import islice
 import numpy as np
 
 from rtbene_ros.arrays import Array
+from rtbene_ros.calibration.profiles import Profiles
 from rtbene_ros.gaze.lids import LidGate
-from rtbene_ros.gaze.profiles import Profiles
 from rtbene_ros.gaze.smoothing import FixationFilter
 from rtbene_ros.geometry.directions import from_angles
 from rtbene_ros.geometry.patches import SIDES, EyePatch, PatchSpec

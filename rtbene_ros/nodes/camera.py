@@ -13,8 +13,8 @@ from std_msgs.msg import Header
 from rtbene_ros.arrays import Image
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.media.reading import Source
-from rtbene_ros.media.webcam import device_of, open_webcam
+from rtbene_ros.io.reading import Source
+from rtbene_ros.io.webcam import device_of, open_webcam
 from rtbene_ros.msg import GazeArray
 from rtbene_ros.nodes.base import BaseNode, Process
 from rtbene_ros.nodes.channels import QUEUE

@@ -14,7 +14,7 @@ from rtbene_ros.arrays import Array
 from rtbene_ros.geometry.directions import from_quaternion
 from rtbene_ros.geometry.head import HeadPose
 from rtbene_ros.geometry.patches import EyeCrop
-from rtbene_ros.media.encodings import to_bgr
+from rtbene_ros.io.encodings import to_bgr
 from rtbene_ros.nodes.images import from_bgr
 from rtbene_ros.results import (
     Attention,

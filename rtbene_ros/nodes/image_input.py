@@ -11,7 +11,7 @@ from std_msgs.msg import Header
 
 from rtbene_ros.arrays import Image
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.media.encodings import to_bgr
+from rtbene_ros.io.encodings import to_bgr
 from rtbene_ros.nodes.convert import to_seconds
 from rtbene_ros.nodes.health import OK, WARN, Finding
 

@@ -11,7 +11,7 @@ from rtbene_ros.arrays import Image
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.faces.extractor import LandmarkExtractor
 from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.media.encodings import to_depth
+from rtbene_ros.io.encodings import to_depth
 from rtbene_ros.msg import FaceArray, ProfileArray
 from rtbene_ros.nodes.base import LATCHED, BaseNode, Process
 from rtbene_ros.nodes.channels import QUEUE, SUBJECTS

@@ -7,8 +7,8 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from rtbene_ros.arrays import Array
+from rtbene_ros.draw.drawing import AXIS_COLOURS, GAZE_COLOUR, STATE_COLOURS, Colour, label
 from rtbene_ros.geometry.head import TEMPLATE_EYE_DISTANCE
-from rtbene_ros.media.drawing import AXIS_COLOURS, GAZE_COLOUR, STATE_COLOURS, Colour, label
 from rtbene_ros.nodes.convert import to_point
 from rtbene_ros.results import Subject
 

@@ -10,9 +10,9 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 from rtbene_ros.arrays import Array
+from rtbene_ros.calibration.fit import Sample, fit_profile
+from rtbene_ros.calibration.profiles import Profiles, check_eye_distance
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.gaze.calibration import Sample, fit_profile
-from rtbene_ros.gaze.profiles import Profiles, check_eye_distance
 from rtbene_ros.geometry.head import HeadPose
 from rtbene_ros.msg import Profile, ProfileArray
 from rtbene_ros.nodes.base import LATCHED

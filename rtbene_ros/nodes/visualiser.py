@@ -9,8 +9,8 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from rtbene_ros.arrays import Image
-from rtbene_ros.media.drawing import annotate
-from rtbene_ros.media.writing import video_writer
+from rtbene_ros.draw.drawing import annotate
+from rtbene_ros.io.writing import video_writer
 from rtbene_ros.msg import (
     Blink,
     BlinkArray,

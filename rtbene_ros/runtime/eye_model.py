@@ -69,7 +69,7 @@ def _load(task: str, path: Path, runtime: RuntimeSettings) -> tuple[PatchSpec, N
     try:
         if path.suffix == ".safetensors":
             require_extra("torch", "torch", "timm")
-            from rtbene_ros.networks.checkpoints import Checkpoint
+            from rtbene_ros.runtime.checkpoints import Checkpoint
 
             checkpoint = Checkpoint(path, choose_device(runtime.device), runtime.threads)
             return _check(task, path, checkpoint.description), checkpoint

@@ -25,7 +25,7 @@ _TIMED_BATCHES = 1, 2, 4, 8, 16, 32, 64
 
 def load_network(path: Path, settings: RuntimeSettings, eight_bits: bool = False) -> Network:
     def in_torch(device: str) -> Network:
-        from rtbene_ros.networks.tflite_reader import TorchNetwork
+        from rtbene_ros.runtime.torch_engine import TorchNetwork
 
         return TorchNetwork(path, device, settings.threads)
 

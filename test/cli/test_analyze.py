@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from commands import assert_one_line_error, rtbene
 
-from rtbene_ros.media.reading import Source
+from rtbene_ros.io.reading import Source
 from rtbene_ros.runtime.downloads import DEMO_CLIP, FACE_MESH, FACE_MODELS, fetch
 
 

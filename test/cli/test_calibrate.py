@@ -13,16 +13,16 @@ from commands import assert_one_line_error, rtbene
 from pictures import EYES_SHUT
 from PIL import ImageGrab
 
+from rtbene_lab.datasets import photographs
+from rtbene_lab.datasets.finder import FaceFinder, portrait_camera
+from rtbene_lab.papers.gaze_estimator.screen_scenes import Placement
+from rtbene_lab.rendering.implants import implant_eyes
 from rtbene_ros import Pipeline
 from rtbene_ros.cli.main import main
 from rtbene_ros.geometry.directions import from_angles, to_angles, unit
 from rtbene_ros.screen.estimator import TRAINING_CAMERA
 from rtbene_ros.screen.plane import Screen
 from rtbene_ros.settings import ScreenSettings
-from rtbene_ros.training.datasets import photographs
-from rtbene_ros.training.datasets.finder import FaceFinder, portrait_camera
-from rtbene_ros.training.implants import implant_eyes
-from rtbene_ros.training.screen_scenes import Placement
 
 SCREEN = Screen.of(ScreenSettings())
 SQUINT = np.radians([4, -6])  # this person's eyes seem to point this far from where they look
@@ -55,7 +55,7 @@ def sitter(data):
     """A frame of one person at some place, looking at a point of the screen."""
     pytest.importorskip("torchvision")  # for later tests: it crashes if Mesa's LLVM loads first
     pytest.importorskip("moderngl")
-    from rtbene_ros.training.rendering import EyeRenderer
+    from rtbene_lab.rendering import EyeRenderer
 
     photograph = next(photographs.london(data, "val")).image
     face, renderer = FaceFinder().in_portrait(photograph), EyeRenderer(data / "eye_model")

@@ -14,7 +14,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from rtbene_ros import Camera, Pipeline, RtbeneError
 from rtbene_ros.geometry.directions import degrees_between
-from rtbene_ros.media.reading import Source
+from rtbene_ros.io.reading import Source
 
 CAMERA = Camera(640, 360, 900, 900, 320, 180)
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from commands import assert_one_line_error, rtbene
 
-from rtbene_ros.media.timeline import Timeline
+from rtbene_ros.draw.timeline import Timeline
 from rtbene_ros.results import Result
 
 

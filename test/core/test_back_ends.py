@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 from pictures import EYES_SHUT
 
+from rtbene_lab.datasets.finder import webcam
 from rtbene_ros import Pipeline, RtbeneError
 from rtbene_ros.faces.localiser import EyeLocaliser
 from rtbene_ros.geometry.directions import degrees_between
 from rtbene_ros.geometry.patches import aspect_ratio
-from rtbene_ros.media.reading import Source
+from rtbene_ros.io.reading import Source
 from rtbene_ros.settings import RuntimeSettings
-from rtbene_ros.training.datasets.finder import webcam
 
 BY_EYES = {"detector": "eye-localiser", "landmarks": "eye-localiser"}
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from rtbene_ros import Pipeline, RtbeneError
-from rtbene_ros.gaze.calibration import Sample, fit_profile
-from rtbene_ros.gaze.profiles import Profiles
+from rtbene_ros.calibration.fit import Sample, fit_profile
+from rtbene_ros.calibration.profiles import Profiles
 from rtbene_ros.geometry.directions import aimed_at, degrees_between, from_angles, to_angles, unit
 from rtbene_ros.geometry.head import FRONTAL, HeadPose
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter
 
+from rtbene_lab.datasets.finder import FaceFinder
 from rtbene_ros import Pipeline, RtbeneError
 from rtbene_ros.geometry.directions import degrees_between
 from rtbene_ros.results import both_eyes
@@ -15,7 +16,6 @@ from rtbene_ros.runtime.downloads import FACE_DETECTOR, FACE_MESH, fetch
 from rtbene_ros.runtime.eye_model import WEIGHTS, EyeModel
 from rtbene_ros.runtime.network import LiteRtNetwork, choose_device, load_network, the_faster
 from rtbene_ros.settings import RuntimeSettings
-from rtbene_ros.training.datasets.finder import FaceFinder
 
 HAS_CUDA = choose_device("auto") == "cuda"
 NEEDS_CUDA = pytest.mark.skipif(not HAS_CUDA, reason="no GPU")

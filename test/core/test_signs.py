@@ -6,10 +6,10 @@ import pytest
 from pictures import EYES_SHUT, LOOKS_DOWN, LOOKS_UP_AND_LEFT, placed, with_eye_from
 from scipy.spatial.transform import Rotation
 
+from rtbene_lab.datasets.archive import Archive
+from rtbene_lab.datasets.tables import HEAD_POSES
 from rtbene_ros import Camera
 from rtbene_ros.geometry.directions import aimed_at, degrees_between, to_angles
-from rtbene_ros.training.datasets.archive import Archive
-from rtbene_ros.training.datasets.tables import HEAD_POSES
 
 FAR = Camera.from_field_of_view(640, 360, 15)  # so that the lens lies along -z from anywhere
 

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rtbene_ros.evaluation.scenes import SCENES, cut_out_head, play
+from rtbene_lab.datasets.archive import Archive
+from rtbene_lab.datasets.tables import HEAD_POSES
+from rtbene_lab.evaluation.scenes import SCENES, cut_out_head, play
 from rtbene_ros.faces.appearance import Appearance
 from rtbene_ros.faces.mesh import Mesh, Region
 from rtbene_ros.faces.tracker import Tracker
 from rtbene_ros.runtime.downloads import DEMO_CLIP, fetch
-from rtbene_ros.training.datasets.archive import Archive
-from rtbene_ros.training.datasets.tables import HEAD_POSES
 
 POINTS = np.random.default_rng(0).random((468, 3))
 LOOKS = np.random.default_rng(0).normal(0, 0.2, (6, 4, 216)).astype(np.float32)

@@ -16,7 +16,7 @@ from std_msgs.msg import Header
 
 from rtbene_ros import Camera
 from rtbene_ros.geometry.directions import degrees_between
-from rtbene_ros.media.encodings import to_bgr
+from rtbene_ros.io.encodings import to_bgr
 from rtbene_ros.nodes.images import compressed, from_bgr
 
 LENS = Camera(640, 360, 900, 900, 320, 180)

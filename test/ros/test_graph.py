@@ -25,8 +25,8 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from rtbene_ros import Camera
 from rtbene_ros.geometry.directions import degrees_between
-from rtbene_ros.media.encodings import to_bgr
-from rtbene_ros.media.reading import Source
+from rtbene_ros.io.encodings import to_bgr
+from rtbene_ros.io.reading import Source
 from rtbene_ros.nodes.images import from_bgr
 
 

@@ -9,7 +9,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from rtbene_ros import RtbeneError
-from rtbene_ros.media.encodings import to_bgr
+from rtbene_ros.io.encodings import to_bgr
 from rtbene_ros.nodes.images import from_bgr
 
 ORANGE = np.full((4, 6, 3), (30, 120, 220), np.uint8)

@@ -8,8 +8,8 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from rtbene_ros import Pipeline
-from rtbene_ros.media.drawing import PART_COLOURS
-from rtbene_ros.media.encodings import to_bgr
+from rtbene_ros.draw.drawing import PART_COLOURS
+from rtbene_ros.io.encodings import to_bgr
 from rtbene_ros.results import EyePart
 
 WALL = {"screen_width": 2.0, "screen_height": 1.0, "camera_above": -0.5}

@@ -22,7 +22,7 @@ from tf2_msgs.msg import TFMessage
 
 from rtbene_ros import Camera
 from rtbene_ros.geometry.directions import degrees_between, unit
-from rtbene_ros.media.encodings import to_bgr
+from rtbene_ros.io.encodings import to_bgr
 from rtbene_ros.nodes.base import LATCHED
 from rtbene_ros.nodes.convert import to_point, to_transform
 from rtbene_ros.nodes.images import from_bgr

@@ -1,0 +1,1 @@
+"""The laboratory: data sets, rendering, training and scores. The product never imports it."""

@@ -1,0 +1,46 @@
+"""A data set's files, in a zip or in the folder that it unpacks to."""
+
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from rtbene_lab.datasets.tables import Columns, read_table
+from rtbene_ros.arrays import Image
+from rtbene_ros.errors import RtbeneError, naming
+from rtbene_ros.io.encodings import decode_image
+from rtbene_ros.io.reading import list_files
+
+
+class Archive:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._read: Callable[[str], bytes]
+        if path.is_dir():
+            self.names = [file.relative_to(path).as_posix() for file in list_files(path)]
+            self._read = lambda name: (path / name).read_bytes()
+        elif zipfile.is_zipfile(path):
+            archive = zipfile.ZipFile(path)
+            self.names = sorted(archive.namelist())
+            self._read = archive.read
+        else:
+            raise RtbeneError(f"{path} is neither a folder nor a zip file")
+
+    @classmethod
+    def named(cls, data: Path, name: str) -> "Archive":
+        """`data/name.zip`, or the folder `data/name`."""
+        return cls(data / name if (data / name).is_dir() else data / f"{name}.zip")
+
+    def image(self, name: str) -> Image:
+        content = self._content(name)
+        with naming(f"{name} in {self.path}"):
+            return decode_image(content)
+
+    def table(self, name: str, columns: Columns) -> list[dict[str, Any]]:
+        return read_table(self._content(name), f"{name} in {self.path}", columns)
+
+    def _content(self, name: str) -> bytes:
+        try:
+            return self._read(name)
+        except (KeyError, OSError) as error:
+            raise RtbeneError(f"{self.path} has no {name}") from error

@@ -1,0 +1,108 @@
+"""Sets of whole faces: CEW with LFW, FairFace, the London portraits and Pointing'04."""
+
+import csv
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from rtbene_lab.datasets.archive import Archive
+from rtbene_lab.datasets.finder import FaceFinder, portrait_camera, with_margin
+from rtbene_lab.datasets.splits import Split, split_of
+from rtbene_lab.datasets.tables import HEAD_POSES, MANIFEST, PEOPLE, vector
+from rtbene_lab.datasets.tiles import Eye, eyes_of_face
+from rtbene_lab.rendering import EyeRenderer
+from rtbene_lab.rendering.implants import implant_eyes, look_at_random
+from rtbene_ros.arrays import Array, Image
+from rtbene_ros.errors import RtbeneError
+from rtbene_ros.geometry.directions import INTO_LENS
+
+
+@dataclass(frozen=True)
+class Photograph:
+    image: Image
+    person: str
+    closed: float  # NaN if unknown
+    gaze: Array | None = None
+
+
+Photographs = Callable[[Path, Split], Iterable[Photograph]]
+
+
+def cew(data: Path, split: Split) -> Iterator[Photograph]:
+    archive = Archive.named(data, "blink/cew_faces")
+    for row in archive.table("manifest.csv", MANIFEST):
+        if split_of("cew", row["group"], row["split"]) == split:
+            image = with_margin(archive.image(row["file"]))
+            yield Photograph(image, row["group"], float(row["label"] == "closed"))
+
+
+def fairface(data: Path, split: Split) -> Iterator[Photograph]:
+    """The gaze is model-labelled, by Intel's network."""
+    archive = Archive.named(data, "gaze/fairface_subset")
+    for row in archive.table("labels.csv", {**PEOPLE, **vector("gaze")}):
+        if split_of("fairface", row["person"], row["split"]) == split:
+            gaze = np.array([row[column] for column in vector("gaze")])
+            yield Photograph(with_margin(archive.image(row["file"])), row["person"], 0.0, gaze)
+
+
+def london(data: Path, split: Split) -> Iterator[Photograph]:
+    """Sitters who pose facing the lens; their gaze was not measured."""
+    archive = Archive.named(data, "gaze/london_faces")
+    for name in archive.names:
+        person = name.partition("_")[0]
+        if name.endswith(".jpg") and split_of("london", person) == split:
+            yield Photograph(archive.image(name), person, 0.0, INTO_LENS)
+
+
+def pointing04(data: Path, split: Split) -> Iterator[Photograph]:
+    """Turned heads. The eyes are taken to be open, at poses that let them be seen."""
+    archive = Archive.named(data, "gaze/pointing04")
+    for row in archive.table("labels.csv", HEAD_POSES):
+        seen = abs(row["pan_deg"]) <= 60 and abs(row["tilt_deg"]) <= 30
+        if seen and split_of("pointing04", row["person"]) == split:
+            yield Photograph(archive.image(row["file"]), row["person"], 0.0)
+
+
+def implanted(photographs: Photographs, looks: int) -> Photographs:
+    """Turn a loader of photographs into one of the same faces with rendered eyes."""
+
+    def load(data: Path, split: Split) -> Iterator[Photograph]:
+        finder, renderer = FaceFinder(), EyeRenderer(data / "eye_model")
+        rng = np.random.default_rng(int(split == "val"))
+        for photograph in photographs(data, split):
+            image, camera = photograph.image, portrait_camera(photograph.image)
+            if face := finder.in_portrait(image):
+                for gaze in [look_at_random(face, rng) for _ in range(looks)]:
+                    changed, _ = implant_eyes(image, camera, face, gaze, renderer, rng)
+                    yield Photograph(changed, photograph.person, 0.0, gaze)
+
+    return load
+
+
+def write_implanted(data: Path, folder: Path, count: int) -> None:
+    """Pictures, and `labels.csv` with each one's gaze. Their camera is `portrait_camera`."""
+    if folder.exists() and any(folder.iterdir()):
+        raise RtbeneError(f"will not write into {folder}: it is not empty")
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "labels.csv").open("w", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(("file", "gaze_x", "gaze_y", "gaze_z"))
+        for index, photograph in enumerate(islice(implanted(fairface, 1)(data, "train"), count)):
+            (folder / f"{index:05}.png").write_bytes(cv2.imencode(".png", photograph.image)[1].data)
+            table.writerow((f"{index:05}.png", *np.ravel(photograph.gaze).round(6)))  # type: ignore[arg-type]
+
+
+def eyes_in(photographs: Photographs) -> Callable[[Path, Split], Iterator[Eye]]:
+    """Turn a loader of photographs into a loader of their eyes."""
+
+    def load(data: Path, split: Split) -> Iterator[Eye]:
+        finder = FaceFinder()
+        for photograph in photographs(data, split):
+            if face := finder.in_portrait(photograph.image):
+                yield from eyes_of_face(face, photograph.person, photograph.closed, photograph.gaze)
+
+    return load

@@ -1,0 +1,126 @@
+"""Gaze on eye crops with measured labels: error, uncertainty, small eyes and calibration."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from rtbene_lab.datasets.archive import Archive
+from rtbene_lab.datasets.crops import GazeCrop, columbia_crops, mpiigaze_crops
+from rtbene_lab.datasets.splits import split_of
+from rtbene_lab.datasets.tiles import EyeSet, reframe
+from rtbene_lab.evaluation.peers import IntelGaze
+from rtbene_lab.evaluation.scores import GazeScore
+from rtbene_ros.arrays import Array, Image
+from rtbene_ros.calibration.fit import Sample, fit_profile
+from rtbene_ros.errors import RtbeneError
+from rtbene_ros.gaze.estimator import GazeEstimator, uncertainty
+from rtbene_ros.geometry.directions import aimed_at, from_angles, to_angles, unit
+from rtbene_ros.geometry.head import FRONTAL, HeadPose
+from rtbene_ros.geometry.patches import LEFT, RIGHT, EyePatch, PatchSpec
+
+_SMALL_EYE, _SMALL_QUALITY = 20, 60  # pixels between the corners, and of the JPEG
+_FAR = np.array([0.0, 0.0, 2.0])
+_LOOK_FRAMES = 10
+
+
+def score_crops(
+    estimator: GazeEstimator, crops: list[GazeCrop], partners: Array | None = None
+) -> GazeScore:
+    """The network is told each crop's head direction and side, and nothing else."""
+    tiles = [crop.patch() for crop in crops]
+
+    def cut(spec: PatchSpec) -> list[EyePatch]:
+        return [replace(tile, image=reframe(tile.image, spec)) for tile in tiles]
+
+    rows = np.arange(len(crops)) if partners is None else partners
+    directions, errors, _ = estimator.read(cut, rows)
+    weights = errors**-2 / (errors**-2 + errors[rows] ** -2)
+    directions, errors = directions * weights[:, None], errors * weights
+    truth, people = np.array([crop.gaze for crop in crops]), [crop.person for crop in crops]
+    radii = np.array([uncertainty(error) for error in errors + errors[rows]])
+    return GazeScore(unit(directions + directions[rows]), truth, people, radii)
+
+
+def score_eyes(estimator: GazeEstimator, eyes: EyeSet) -> GazeScore:
+    directions, errors, _ = estimator.read(eyes.patches, eyes.partners)
+    radii = np.array([uncertainty(error) for error in errors])
+    return GazeScore(directions, from_angles(eyes.gaze), eyes.person.tolist(), radii)
+
+
+def compare_on_crops(
+    data: Path, estimator: GazeEstimator, intel: IntelGaze | None
+) -> Iterator[tuple[str, dict[str, GazeScore]]]:
+    columbia = columbia_crops(Archive.named(data, "gaze/columbia_eyes"))
+    sets = {
+        "Columbia": [crop for crop in columbia if split_of("columbia", crop.person) == "val"],
+        "MPIIGaze": list(mpiigaze_crops(Archive.named(data, "gaze/mpiigaze_p00"))),
+    }
+    for name, clean in sets.items():
+        paired = name == "Columbia"
+        partners = np.arange(len(clean)) ^ paired
+        for title, crops in ((name, clean), (f"{name}, small", list(map(_shrunk, clean)))):
+            scores = {"rtbene, one eye": score_crops(estimator, crops)}
+            if paired:
+                scores["rtbene"] = score_crops(estimator, crops, partners)
+            ours = [*scores.values()][-1]
+            if intel:
+                theirs = [
+                    _ask(intel, crop, crops[row]) for crop, row in zip(crops, partners, strict=True)
+                ]
+                scores["Intel"] = GazeScore(np.array(theirs), ours.true, ours.people)
+            yield title, scores
+            if crops is clean:
+                for points in (1, 5):
+                    yield f"{name}, calibrated on {points}", calibrated(ours, clean, points)
+
+
+def _shrunk(crop: GazeCrop) -> GazeCrop:
+    zoom = _SMALL_EYE / (crop.eye_width * crop.image.shape[1])
+    small = cv2.resize(crop.image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    content = cv2.imencode(".jpg", small, (cv2.IMWRITE_JPEG_QUALITY, _SMALL_QUALITY))[1]
+    return replace(crop, image=np.asarray(cv2.imdecode(content, cv2.IMREAD_COLOR)))
+
+
+def _ask(intel: IntelGaze, crop: GazeCrop, other: GazeCrop) -> Array:
+    def padded(crop: GazeCrop) -> Image:
+        height, width = crop.image.shape[:2]
+        side = IntelGaze.EYE_SQUARE * crop.eye_width * width
+        rows, columns = round((side - height) / 2), round((side - width) / 2)
+        return cv2.copyMakeBorder(crop.image, rows, rows, columns, columns, cv2.BORDER_REPLICATE)
+
+    eyes = {other.side: other, crop.side: crop}
+    pitch, yaw = np.degrees(to_angles(crop.forward))
+    image_left, image_right = (padded(eyes.get(side, crop)) for side in (RIGHT, LEFT))
+    return intel.of_eyes(image_left, image_right, np.array([-yaw, -pitch, 0]))
+
+
+def calibrated(score: GazeScore, crops: list[GazeCrop], points: int) -> dict[str, GazeScore]:
+    """Each person looks at the middle of their targets and, for five points, at its corners.
+
+    A look is the frames nearest to its point, which are then not scored. A person whose
+    calibration is refused stays uncalibrated.
+    """
+    heads = [
+        HeadPose(_FAR, aimed_at(-crop.forward, np.array([1.0, 0, 0])).T @ FRONTAL) for crop in crops
+    ]
+    angles, corrected = to_angles(score.true), score.predicted.copy()
+    unused = np.full(len(crops), True)
+    for person in set(score.people):
+        rows = np.flatnonzero(np.array(score.people) == person)
+        low, high = np.percentile(angles[rows], (5, 95), axis=0)
+        samples = []
+        for place in np.array([[0.5, 0.5], [0, 0], [0, 1], [1, 0], [1, 1]])[:points]:
+            distances = np.linalg.norm(angles[rows] - (low + place * (high - low)), axis=1)
+            look = rows[np.argsort(distances, kind="stable")[:_LOOK_FRAMES]]
+            target = _FAR + 2 * unit(score.true[look].mean(axis=0))
+            samples += [Sample(score.predicted[row], heads[row], target) for row in look]
+            unused[look] = False
+        with contextlib.suppress(RtbeneError):
+            profile = fit_profile(samples)
+            corrected[rows] = [profile.correct(score.predicted[row], heads[row]) for row in rows]
+    after = GazeScore(corrected, score.true, score.people)
+    return {"before": replace(score, radii=None)[unused], "after": after[unused]}

@@ -1,0 +1,1 @@
+"""GazeEstimator (Liu, Lee and Rajan, 2019)."""

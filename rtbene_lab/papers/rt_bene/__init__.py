@@ -1,0 +1,1 @@
+"""RT-BENE (Cortacero, Fischer and Demiris, 2019)."""

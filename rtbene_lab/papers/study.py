@@ -1,0 +1,57 @@
+"""What the experiments share: a folder of finished networks, and tables in Markdown."""
+
+import shutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from rtbene_lab.recipes.loop import Recipe, Run, Schedule, fit
+from rtbene_lab.recipes.train import export
+from rtbene_ros.errors import RtbeneError
+from rtbene_ros.runtime.files import written_whole
+
+
+@dataclass(frozen=True)
+class Study:
+    """Run again, it keeps the networks that are finished and resumes the one that is not."""
+
+    run: Run
+    schedule: Schedule
+
+    def claim(self, about: Mapping[str, object]) -> None:
+        """Refuse a folder whose networks were trained otherwise."""
+        text = "".join(f"{key}: {value}\n" for key, value in (about | vars(self.schedule)).items())  # type: ignore[operator]
+        file = self.run.folder / "experiment.txt"
+        if file.exists() and file.read_text() != text:
+            raise RtbeneError(f"{file} records other options; name another --run")
+        with written_whole(file) as part:
+            part.write_text(text)
+
+    def network(self, name: str, recipe: Callable[[], Recipe], description: str) -> Path:
+        """The model file `name`, beside a folder of that name with its logs."""
+        run = replace(self.run, folder=self.run.folder / name)
+        file = run.folder.with_name(f"{run.folder.name}.safetensors")
+        if not file.exists():
+            run = replace(run, resume=run.checkpoint.exists())
+            export(fit(recipe(), self.schedule, run), description, file)
+            shutil.rmtree(run.checkpoint.parent)
+        return file
+
+    def report(self, *tables: str) -> str:
+        text = "\n\n".join(tables)
+        with written_whole(self.run.folder / "results.md") as part:
+            part.write_text(text + "\n", "utf-8")
+        return text
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = (header, ["---"] * len(header), *rows)
+    return "\n".join("| " + " | ".join(map(str, cells)) + " |" for cells in lines)
+
+
+def spread(values: Sequence[float], digits: int = 3) -> str:
+    """The mean, and the standard deviation of several."""
+    deviation = f" ± {np.std(values, ddof=1):.{digits}f}" if len(values) > 1 else ""
+    return f"{np.mean(values):.{digits}f}{deviation}"

@@ -1,0 +1,137 @@
+"""What landmarks, light and a webcam do to an eye patch."""
+
+import cv2
+import numpy as np
+
+from rtbene_lab.datasets.tiles import TILE, reframe
+from rtbene_ros.arrays import Array, Image
+from rtbene_ros.geometry.patches import EYE_WIDTH, PatchSpec
+
+_LEVELS = np.arange(256) / 255
+_DOWN, _ACROSS = np.indices((TILE.height, TILE.width), np.float32)
+# Millimetres that the picture moves for each radian of a vertical look: the upper lid and the iris
+# go with the eyeball, the lower lid less, and the corners, brow and cheek hardly at all.
+_FLOW: Array = (
+    np.interp((_DOWN - TILE.centre[1]) / 1.6, [-15, -6, -2, 4, 13], [0, 12.5, 11.5, 5.5, 0])
+    * np.interp(abs(_ACROSS - TILE.centre[0]) / 1.6, [0, 5, 10, 15, 21], [1, 0.95, 0.65, 0.15, 0])
+).astype(np.float32)
+
+
+def augment(
+    tile: Image,
+    spec: PatchSpec,
+    rng: np.random.Generator,
+    jitter: float,
+    shift: Array | float = 0.0,
+) -> Image:
+    """A network's patch, cut `shift` metres off the eye, with a spread of `jitter`."""
+    distort, error = random_framing(rng, jitter)
+    return damage(tile, spec, rng, distort, shift + error)
+
+
+def random_framing(rng: np.random.Generator, jitter: float) -> tuple[Array, Array]:
+    zoom, stretch, roll = rng.normal(0, (0.08, 0.03, 0.04))
+    distort = np.exp(zoom) * np.array([[1 + stretch, -roll], [roll, 1 - stretch]])
+    return distort, rng.normal(0, jitter, 2)
+
+
+def damage(
+    tile: Image, spec: PatchSpec, rng: np.random.Generator, distort: Array, shift: Array
+) -> Image:
+    if rng.random() < 0.2:
+        tile = _cluttered(tile, rng)
+    if rng.random() < 0.12:
+        tile = _cropped_tightly(tile, rng)
+    if rng.random() < 0.5:
+        tile = cv2.GaussianBlur(tile, (0, 0), rng.uniform(0.4, 1.3), sigmaY=rng.uniform(0.4, 1.3))
+    patch = relight(reframe(tile, spec, distort, shift), rng)
+    return _through_webcam(patch, spec, rng) if rng.random() < 0.7 else patch
+
+
+def redirect(tile: Image, lift: float) -> Image:
+    """A real eye, warped as if it looked `lift` radians higher."""
+    step = np.float32(lift * TILE.scale / 1000)
+    source = _DOWN + step * cv2.remap(_FLOW, _ACROSS, _DOWN + step * _FLOW, cv2.INTER_LINEAR)
+    return cv2.remap(tile, _ACROSS, source, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def cover(tile: Image, donor: Image, rng: np.random.Generator) -> Image:
+    """The eye hidden by something like a hand, a dark lens or an object. `donor` lends skin."""
+    size = TILE.width, TILE.height
+    kind = rng.random()
+    if kind < 0.4:
+        brightness = tile.mean() * rng.uniform(0.05, 0.5)
+        sheen = cv2.resize(rng.random((2, 3)) ** 3, size, interpolation=cv2.INTER_CUBIC)
+        front = brightness * (1 + sheen * rng.uniform(0, 2)) + tile * rng.uniform(0, 0.04)
+    elif kind < 0.85:
+        left, width = rng.integers(0, 40), rng.integers(30, 56)
+        cheek = np.rot90(donor[-rng.integers(8, 15) :, left : left + width], int(rng.integers(4)))
+        front = cv2.resize(np.ascontiguousarray(cheek), size) * _fingers(rng)
+        front *= tile.mean() * rng.uniform(0.7, 1.4) / (front.mean() + 1)
+    else:
+        blotches = rng.normal(rng.uniform(0, 255), rng.uniform(0, 40), rng.integers(1, 12, 2))
+        front = cv2.resize(blotches, size)
+
+    mask: Image = np.zeros(tile.shape, np.float32)
+    middle = np.round(np.array(TILE.centre) + rng.normal(0, 3, 2)).astype(int).tolist()
+    axes = int(rng.integers(30, 70)), int(rng.integers(18, 45))
+    cv2.ellipse(mask, middle, axes, rng.normal(0, 10), 0, 360, (1,), -1)
+    mask = cv2.blur(mask, (3, 3))
+    return np.clip(front * mask + tile * (1 - mask), 0, 255).astype(np.uint8)
+
+
+def _fingers(rng: np.random.Generator) -> Image:
+    """Shading with dark parallel gaps, about a finger's width apart."""
+    down, across = np.mgrid[: TILE.height, : TILE.width]
+    angle, phase = rng.uniform(0, np.pi, 2)
+    wave = np.sin(
+        (across * np.cos(angle) + down * np.sin(angle)) * np.pi / rng.uniform(20, 36) + phase
+    )
+    return 1 - max(rng.uniform(-0.3, 0.6), 0) * (1 - np.abs(wave)) ** rng.uniform(1, 5)
+
+
+def _cluttered(tile: Image, rng: np.random.Generator) -> Image:
+    """Strands of hair, thin frames, or glare on a lens."""
+    drawn, size = tile.copy(), (TILE.width, TILE.height)
+    level = float(
+        rng.uniform(0, 0.4) * tile.mean() if rng.random() < 0.6 else rng.uniform(150, 255)
+    )
+    for _ in range(rng.integers(1, 4)):
+        middle, axes = rng.integers(0, size).tolist(), rng.integers(2, 50, 2).tolist()
+        thickness = -1 if max(axes) < 14 else int(rng.integers(1, 3))
+        cv2.ellipse(
+            drawn, middle, axes, rng.uniform(0, 360), 0, 200, (level,), thickness, cv2.LINE_AA
+        )
+    opacity = rng.uniform(0.3, 1)
+    return cv2.addWeighted(drawn, opacity, tile, 1 - opacity, 0)
+
+
+def _cropped_tightly(tile: Image, rng: np.random.Generator) -> Image:
+    """As from a crop, or a frame's edge, that ends close to the eye."""
+    rows, columns = int(rng.integers(10, 19)), int(rng.integers(12, 24))
+    inner = tile[rows:-rows, columns:-columns]
+    if rng.random() < 0.5:
+        inner = cv2.equalizeHist(inner)
+    return cv2.copyMakeBorder(inner, rows, rows, columns, columns, cv2.BORDER_REPLICATE)
+
+
+def relight(patch: Image, rng: np.random.Generator) -> Image:
+    curve = _LEVELS ** np.exp(rng.normal(0, 0.3)) * np.exp(rng.normal(0, 0.3)) * 255
+    if rng.random() < 0.2:  # haze, or glare on a lens
+        curve = curve * rng.uniform(0.3, 1) + rng.uniform(0, 60)
+    shading = np.exp(rng.normal(0, rng.uniform(0, 0.25), (2, 3))).astype(np.float32)
+    lit = cv2.LUT(patch, curve.astype(np.float32)) * cv2.resize(shading, patch.shape[::-1])
+    return cv2.convertScaleAbs(lit)
+
+
+def _through_webcam(patch: Image, spec: PatchSpec, rng: np.random.Generator) -> Image:
+    """Few pixels, sensor noise and compression."""
+    shrink = min(rng.uniform(12, 60) / (EYE_WIDTH * spec.scale), 1.0)
+    small = cv2.resize(patch, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+    grain = min(float(small.std()) * 0.25, 7.0) * rng.random() ** 2
+    noisy = small + rng.standard_normal(small.shape, np.float32) * np.float32(grain)
+    small = cv2.convertScaleAbs(np.maximum(noisy, 0))
+    if rng.random() < 0.3:
+        encoded = cv2.imencode(".jpg", small, (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(40, 95))))
+        small = np.asarray(cv2.imdecode(encoded[1], cv2.IMREAD_GRAYSCALE))
+    return cv2.resize(small, (spec.width, spec.height))

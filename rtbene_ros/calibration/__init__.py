@@ -1,0 +1,1 @@
+"""One person's gaze: the fit, stored profiles, and the window of dots."""

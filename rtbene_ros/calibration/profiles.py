@@ -1,0 +1,84 @@
+"""Named profiles in a folder, and who has which."""
+
+import json
+import logging
+import os
+import re
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from rtbene_ros.calibration.fit import GAINS, Profile
+from rtbene_ros.errors import RtbeneError
+from rtbene_ros.runtime.files import written_whole
+from rtbene_ros.settings import EYE_DISTANCES
+
+_log = logging.getLogger(__name__)
+FORMAT_VERSION = 1
+_NAME = re.compile(r"\w[\w .-]{0,59}")
+
+
+class Profiles:
+    """The id "" stands for everybody who has no profile of their own."""
+
+    def __init__(self, folder: str, model: str) -> None:
+        home = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share")
+        self._folder = Path(folder or home / "rtbene_ros/profiles").expanduser()
+        self._model = model
+        self.bound: dict[str, tuple[str, Profile]] = {}
+
+    @property
+    def eye_distances(self) -> dict[str, float]:
+        """Zero where a profile has none, so that its owner does not get the default profile's."""
+        return {who: profile.eye_distance or 0.0 for who, (_, profile) in self.bound.items()}
+
+    def of(self, subject: str) -> Profile | None:
+        binding = self.bound.get(subject) or self.bound.get("")
+        return binding[1] if binding else None
+
+    def bind(self, subject: str, name: str) -> None:
+        """An empty name takes the profile away."""
+        if name:
+            self.bound[subject] = name, self._read(name)
+        else:
+            self.bound.pop(subject, None)
+
+    def save(self, name: str, profile: Profile) -> None:
+        """Replaces one of that name, also for those who have it."""
+        content = {"format": FORMAT_VERSION, "model": self._model, **asdict(profile)}
+        with written_whole(self.path_of(name)) as part:
+            part.write_text(json.dumps(content, indent=2, allow_nan=False) + "\n")
+        self.bound |= {who: (name, profile) for who, old in self.bound.items() if old[0] == name}
+
+    def path_of(self, name: str) -> Path:
+        if not _NAME.fullmatch(name):
+            raise RtbeneError(f"{name!r} is no profile name; use letters, digits, spaces and . - _")
+        return self._folder / f"{name}.json"
+
+    def _read(self, name: str) -> Profile:
+        path = self.path_of(name)
+        try:
+            about = json.loads(path.read_bytes())
+            if about["format"] > FORMAT_VERSION:
+                raise RtbeneError(f"{path} was written by a newer rtbene_ros; upgrade to use it")
+            terms = np.asarray_chkfinite([about[key] for key in ("offset", "gain", "lean")], float)
+            offset, gain, lean = ((pitch, yaw) for pitch, yaw in terms.tolist())
+            errors = float(about["error_before"]), float(about["error_after"])
+            profile = Profile(offset, gain, lean, about["eye_distance"], *errors)
+            check_eye_distance(profile.eye_distance)
+            if min(gain) < GAINS[0] or max(gain) > GAINS[1]:
+                raise ValueError(gain)
+        except OSError as error:
+            raise RtbeneError(f"cannot read the profile {path}: {error.strerror}") from error
+        except (ValueError, TypeError, KeyError) as error:
+            raise RtbeneError(f"{path} is not a gaze profile, or a damaged one") from error
+        if about.get("model") != self._model:
+            _log.warning("the profile %s was made with another gaze network; calibrate again", name)
+        return profile
+
+
+def check_eye_distance(metres: float | None) -> None:
+    low, high = EYE_DISTANCES
+    if metres is not None and not low <= metres <= high:
+        raise RtbeneError(f"eye_distance is {metres:g}; it must be {low} to {high} metres")

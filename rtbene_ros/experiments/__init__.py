@@ -1,1 +1,0 @@
-"""The papers' experiments: each trains its networks, scores them and writes its tables."""

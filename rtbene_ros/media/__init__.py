@@ -1,1 +1,0 @@
-"""Reading, drawing on and writing pictures and videos."""

@@ -1,1 +1,0 @@
-"""Torch definitions. Imported only when torch is used."""

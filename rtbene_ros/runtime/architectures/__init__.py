@@ -1,0 +1,1 @@
+"""The papers' networks, which users can load from `.safetensors` files."""

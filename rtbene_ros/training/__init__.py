@@ -1,1 +1,0 @@
-"""Data sets, the eye renderer, the training loop and evaluation."""

@@ -1,0 +1,155 @@
+"""GazeEstimator's loaders, networks and experiment."""
+
+import json
+
+import cv2
+import numpy as np
+import pytest
+from commands import assert_one_line_error, rtbene
+from pictures import EYES_SHUT
+from scipy.io import savemat
+
+from rtbene_lab.datasets import gazecapture, w300_lp
+from rtbene_lab.datasets.outlines import SPAN
+from rtbene_ros import Pipeline
+
+
+@pytest.fixture(scope="module")
+def recordings(demo, tmp_path_factory):
+    """As GazeCapture lays them out. The dots are made up, on a phone held upright and sideways."""
+    root = tmp_path_factory.mktemp("gazecapture")
+    images = [*demo[220:380:20], demo[EYES_SHUT], np.zeros_like(demo[0])]
+    points = np.random.default_rng(0).uniform(0, 300, (10, 2))
+    offsets = np.repeat([[-2.5, -1.0], [1.0, 2.5]], 5, axis=0)
+    dots = np.hstack([points, offsets + points * (0.016, -0.016)]).T.tolist()
+
+    def boxes(*box):
+        valid = [0, *[1] * 9]
+        return {
+            key: [it * value for it in valid]
+            for key, value in zip([*"XYWH", "IsValid"], (*box, 1), strict=True)
+        }
+
+    for person, split in (("00002", "train"), ("00003", "val"), ("00010", "test")):
+        (root / person / "frames").mkdir(parents=True)
+        for index, image in enumerate(images):
+            cv2.imwrite(str(root / person / f"frames/{index:05}.jpg"), image)
+        files = {
+            "frames": [f"{index:05}.jpg" for index in range(10)],
+            "info": {"Dataset": split, "DeviceName": "iPhone 6", "TotalFrames": 10},
+            "screen": {
+                "W": [320] * 5 + [568] * 5,
+                "H": [568] * 5 + [320] * 5,
+                "Orientation": [1] * 5 + [3] * 5,
+            },
+            "dotInfo": dict(zip(("XPts", "YPts", "XCam", "YCam"), dots, strict=True)),
+            "appleFace": boxes(340.5, 70, 210, 210),
+            "appleLeftEye": boxes(120, 20, 60, 60),
+            "appleRightEye": boxes(30, 20, 60, 60),
+            "faceGrid": boxes(14, 6, 8, 14),
+        }
+        for name, content in files.items():
+            (root / person / f"{name}.json").write_text(json.dumps(content))
+    return root
+
+
+def test_boxes_orientations_and_the_cameras_offset(recordings):
+    invalid, upright, *_, sideways = gazecapture.shots(recordings)[:10]
+    assert invalid.boxes is None
+    assert upright.boxes[0].tolist() == [460.5, 90, 520.5, 150]
+    assert upright.face_cells.tolist() == [13, 5, 21, 19]
+    assert (upright.device, upright.orientation, sideways.orientation) == ("phone", 1, 3)
+    assert upright.screen.ravel() == pytest.approx([-2.5, -1 - 568 * 0.016, -2.5 + 320 * 0.016, -1])
+    assert sideways.screen[0, 0] == pytest.approx(1.0)
+
+
+def test_the_experiment_cleans_splits_and_compares(recordings, portrait, tmp_path):
+    pytest.importorskip("lightning")
+    command = [
+        "experiment",
+        "gaze-estimator",
+        recordings,
+        "--side",
+        64,
+        "--width",
+        4,
+        "--epochs",
+        2,
+    ]
+    finished = rtbene(*command, "--seeds", 2, "--run", tmp_path)
+    assert finished.returncode == 0, finished.stderr
+    report = (tmp_path / "results.md").read_text()
+    assert "Kept 24 of 30 frames: 3 show no eyes, and 3 have" in report
+    assert "8 train and 8 of 1 people test; 7 of those" in report
+    assert report.count("±") == 11
+    model = tmp_path / "grid25/seed0.safetensors"
+    assert (
+        Pipeline(screen_method="gaze-estimator", screen_model=model)
+        .process(portrait)
+        .subjects[0]
+        .screen
+    )
+    finished = rtbene(*command, "--seeds", 1, "--split", "frame", "--run", tmp_path / "frames")
+    assert finished.returncode == 0, finished.stderr
+    assert " of 1 people" not in finished.stdout
+    assert "iTracker" in finished.stdout
+
+
+@pytest.mark.parametrize("name", ["GazeEstimatorNet", "ITracker"])
+def test_both_networks_run_at_the_papers_size(name):
+    torch = pytest.importorskip("torch")
+    from rtbene_ros.geometry.patches import PatchSpec
+    from rtbene_ros.runtime.architectures import screen_nets
+
+    network = getattr(screen_nets, name)(PatchSpec(224, 224, 0.0, grid=50))
+    pictures = 3 if name == "ITracker" else 2
+    inputs = [torch.rand(2, 224, 224, 3)] * pictures + [torch.rand(2, 2500)] * (4 - pictures)
+    assert network(*inputs).shape == (2, 2)
+    if name == "GazeEstimatorNet":
+        assert sum(it.numel() for it in network.resnet.parameters()) == 11_176_512  # ResNet-18's
+
+
+def test_a_narrow_network_trains_on_two_threads_and_exports(tmp_path):
+    torch = pytest.importorskip("torch")
+    from rtbene_lab.export.tflite_writer import to_tflite
+    from rtbene_ros.geometry.patches import PatchSpec
+    from rtbene_ros.runtime.architectures.screen_nets import GazeEstimatorNet
+    from rtbene_ros.runtime.network import LiteRtNetwork
+
+    torch.set_num_threads(2)
+    network = GazeEstimatorNet(PatchSpec(64, 64, 0.0, grid=50), 4)
+    network.to(memory_format=torch.channels_last)
+    for count in range(7, 24):
+        inputs = [torch.randn(count, *shape) for shape in network.input_shapes]
+        network(*inputs).sum().backward()
+    (tmp_path / "a.tflite").write_bytes(to_tflite(network, ""))
+    (found,) = LiteRtNetwork(tmp_path / "a.tflite", 1)(*(it.numpy() for it in inputs))
+    assert found == pytest.approx(network(*inputs).numpy(), abs=0.01)
+
+
+def test_rendered_recordings_look_at_their_dots(data, tmp_path):
+    pytest.importorskip("moderngl")
+    assert rtbene("render-screens", data, "--output", tmp_path, "--count", 12).returncode == 0
+    truth, found = [], []
+    for shot in gazecapture.shots(tmp_path):
+        for subject in Pipeline().process(shot.image()).subjects[:1]:
+            truth += [shot.point] if subject.screen else []
+            found += [-100 * subject.screen.position[:2]] if subject.screen else []
+    assert np.median(np.linalg.norm(np.subtract(found, truth), axis=1)) < 4
+    assert_one_line_error(rtbene("render-screens", data, "--output", tmp_path), "not empty")
+
+
+def test_the_localiser_trains_on_300w_lp(look, demo, tmp_path):
+    pytest.importorskip("lightning")
+    for folder in ("AFW", "landmarks/AFW"):
+        (tmp_path / folder).mkdir(parents=True)
+    subject = look(demo[300])
+    cv2.imwrite(str(tmp_path / "AFW/AFW_1_1_0.jpg"), demo[300])
+    savemat(tmp_path / "landmarks/AFW/AFW_1_1_0_pts.mat", {"pts_2d": subject.landmarks[:68] + 1})
+    (face,) = w300_lp.load(tmp_path, "train")
+    assert face.points[9] - face.points[0] == pytest.approx((SPAN, 0), abs=1e-6)
+    assert face.forward[0] * subject.head.forward[0] > 0 or abs(face.forward[0]) < 0.2
+
+    schedule = ["--epochs", 1, "--steps", 2, "--batch-size", 4, "--run", tmp_path]
+    finished = rtbene("train", "localiser", "--w300-lp", tmp_path, *schedule)
+    assert finished.stdout.strip().endswith("localiser.tflite"), finished.stderr
