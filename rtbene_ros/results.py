@@ -71,11 +71,12 @@ class Eyes:
 
 @dataclass(frozen=True)
 class BlinkStatistics:
-    """Over the last minute, counting only the time in which the eyes were seen."""
+    """Over the last `statistics_window`, counting only the time in which the eyes were read."""
 
-    rate: float  # blinks per minute
+    rate: float | None  # blinks per minute; None until 10 s are covered
     mean_duration: float  # of those blinks; 0 if there were none
     perclos: float  # share of the time with the eyes closed
+    covered: float = 0.0  # seconds that these figures rest on
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,7 @@ class BlinkEvent:
     start: float
     end: float
     ongoing: bool = False  # a long closure is announced while it lasts, and again at its end
+    lost: bool = False  # the eyes were not seen to reopen; `end` is when they were last seen shut
 
     @property
     def duration(self) -> float:

@@ -135,6 +135,9 @@ class BlinkSettings(Settings):
     max_blink_duration: float = setting(
         0.7, "Eyes shut for more seconds than this are a long closure.", within=(0.1, 5.0)
     )
+    statistics_window: float = setting(
+        60.0, "Seconds over which the blink rate and PERCLOS are taken.", within=(15.0, 3600.0)
+    )
 
 
 @dataclass(frozen=True)
