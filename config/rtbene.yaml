@@ -54,7 +54,7 @@
     closed_threshold: 0.5
     # Eyes shut for more seconds than this are a long closure. (0.1 to 5)
     max_blink_duration: 0.7
-    # Seconds over which the blink rate and PERCLOS are taken. 15 to 3600.
+    # Seconds over which the blink rate and PERCLOS are taken. (15 to 3600)
     statistics_window: 60.0
 
     # --- gaze_estimator ---
