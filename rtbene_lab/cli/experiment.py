@@ -59,10 +59,16 @@ def rt_bene(arguments: argparse.Namespace) -> int:
     from rtbene_lab.papers.rt_bene.experiments import RtBeneStudy
     from rtbene_lab.papers.rt_bene.recipe import RtBeneRecipe
 
-    study = _study(arguments, RtBeneRecipe.SCHEDULE, "sets", "no_fusion")
+    command = f"rt-bene {arguments.kind}"
+    study = _study(arguments, command, RtBeneRecipe.SCHEDULE, ["sets", "no_fusion"])
     choices = arguments.backbones, not arguments.no_fusion, arguments.peers
-    experiment = getattr(RtBeneStudy(study, catalogue_of(arguments), *choices), arguments.kind)
-    print(experiment(arguments.sets, *[arguments.test] * bool(arguments.test)))
+    experiments = RtBeneStudy(study, catalogue_of(arguments), *choices)
+    if arguments.kind == "across":
+        print(experiments.across(arguments.sets, arguments.test))
+    elif arguments.kind == "folds":
+        print(experiments.folds(arguments.sets))
+    else:
+        print(experiments.fractions(arguments.sets))
     return 0
 
 
@@ -72,15 +78,20 @@ def gaze_estimator(arguments: argparse.Namespace) -> int:
     from rtbene_lab.papers.gaze_estimator.experiments import compare
     from rtbene_lab.papers.gaze_estimator.screen_recipe import ScreenRecipe
 
-    study = _study(arguments, ScreenRecipe.SCHEDULE, "recordings", "split", *SCREEN_OPTIONS)
-    sizes = (getattr(arguments, name) for name in (*SCREEN_OPTIONS, "seeds"))
-    print(compare(study, arguments.recordings, *sizes, arguments.split == "frame"))  # type: ignore[call-arg]
+    options = ["recordings", "split", *SCREEN_OPTIONS]
+    study = _study(arguments, "gaze-estimator", ScreenRecipe.SCHEDULE, options)
+    sizes = arguments.side, arguments.width, arguments.decay_epochs
+    print(compare(study, arguments.recordings, *sizes, arguments.seeds, arguments.split == "frame"))
     return 0
 
 
-def _study(arguments: argparse.Namespace, default: "Schedule", *options: str) -> "Study":
+def _study(
+    arguments: argparse.Namespace, command: str, default: "Schedule", options: list[str]
+) -> "Study":
     from rtbene_lab.papers.study import Study
 
-    study = Study(run_of(arguments), replace(default, **schedule_of(arguments)))
-    study.claim({name: getattr(arguments, name) for name in options})
+    schedule = replace(default, **schedule_of(arguments))
+    chosen = {name: getattr(arguments, name) for name in options}
+    study = Study(run_of(arguments), schedule, f"experiment {command}", chosen)
+    study.claim()
     return study

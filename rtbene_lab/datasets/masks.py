@@ -35,6 +35,11 @@ class MaskSet:
     def __len__(self) -> int:
         return len(self.tile)
 
+    @property
+    def closed(self) -> Array:
+        """Whether each eye has a pixel that must be eyelid."""
+        return (self.allowed == EYELID).any(axis=(1, 2))
+
     def __getitem__(self, rows: Array) -> "MaskSet":
         return MaskSet(self.tile[rows], self.allowed[rows], self.pupil[rows], self.person[rows])
 

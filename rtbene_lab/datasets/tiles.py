@@ -64,7 +64,8 @@ class EyeSet:
     @property
     def partners(self) -> Array:
         """The row of each eye's other one, or its own if it is alone."""
-        return np.arange(len(self)) ^ self.paired
+        rows = np.arange(len(self))
+        return np.where(rows % 2, rows - self.paired, rows + self.paired)
 
     def in_pairs(self) -> "EyeSet":
         """With each lone eye twice."""
@@ -72,11 +73,16 @@ class EyeSet:
         return replace(doubled, paired=np.full(len(doubled), True))
 
     def patches(self, spec: PatchSpec) -> list[EyePatch]:
-        zooms = np.ones(len(self)) if spec.warped else self.width / EYE_WIDTH
+        """Every eye as a network wants it."""
         return [
-            EyePatch(reframe(tile, spec, np.eye(2) * zoom), np.eye(3), head)
-            for tile, head, zoom in zip(self.tile, self.head, zooms, strict=True)
+            EyePatch(reframe(tile, spec, np.eye(2) * spec.zoom(width)), np.eye(3), head)
+            for tile, head, width in zip(self.tile, self.head, self.width, strict=True)
         ]
+
+
+def other_row(row: int) -> int:
+    """The row of a paired eye's partner."""
+    return row - 1 if row % 2 else row + 1
 
 
 def eyes_of_face(face: Face, person: str, closed: float, gaze: Array | None = None) -> list[Eye]:

@@ -1,7 +1,8 @@
 """Exports a compact network as a `.tflite` file, so that one runtime serves every network.
 
 The network is run once, and each torch function that it calls adds its operator. Images stay NHWC
-in the file, so a network must turn one back to that order before it flattens or returns it.
+in the file, so a network must turn one back to that order before it flattens or returns it. What
+the writer cannot express is refused, and `export` compares the rest with torch.
 """
 
 from collections.abc import Callable
@@ -13,13 +14,14 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 from torch.utils.weak import WeakIdKeyDictionary
 
-from rtbene_ros.runtime.tflite_graph import Graph
+from rtbene_lab.export.tflite_graph import Graph
+from rtbene_ros.errors import RtbeneError
 
 _NO_CHANGE = ("permute", "float", "dropout")
 
 
 def to_tflite(network: Any, description: str) -> bytes:
-    """The network names the shapes of one sample's inputs in `input_shapes`."""
+    """A graph with half-precision weights, for one sample of the network's `input_shapes`."""
     recorder = _Recorder()
     inputs = [torch.zeros(1, *shape) for shape in network.input_shapes]
     for tensor in inputs:
@@ -29,6 +31,11 @@ def to_tflite(network: Any, description: str) -> bytes:
         output = network(*inputs)
     sources = [recorder.index(tensor) for tensor in inputs]
     return recorder.graph.serialise(sources, [recorder.index(output)], description)
+
+
+def _require(condition: bool, what: str) -> None:
+    if not condition:
+        raise RtbeneError(f"cannot export {what} to a .tflite file")
 
 
 class _Recorder(TorchFunctionMode):
@@ -45,6 +52,7 @@ class _Recorder(TorchFunctionMode):
             if name in _NO_CHANGE:
                 self.known[result] = self.index(arguments[0])
             else:
+                _require(hasattr(self, f"_{name}"), name)
                 shape = list((result.permute(0, 2, 3, 1) if result.ndim == 4 else result).shape)
                 self.known[result] = getattr(self, f"_{name}")(shape, *arguments, **(named or {}))
         return result
@@ -60,13 +68,17 @@ class _Recorder(TorchFunctionMode):
     def _conv2d(
         self, shape: list[int], source: Tensor, kernel: Tensor, bias: Tensor | None, *layout: Any
     ) -> tuple[Any, ...]:
-        (stride, _), (padding, _), *_ = layout
+        strides, paddings, dilations, groups = layout
+        _require(groups == 1 and set(dilations) == {1}, "a grouped or dilated convolution")
+        _require(len(set(strides)) == len(set(paddings)) == 1, "unequal strides or paddings")
+        stride, padding = strides[0], paddings[0]
         bias = torch.zeros(len(kernel)) if bias is None else bias
         return shape, self._padded(source, padding), stride, kernel, bias
 
     def _batch_norm(
         self, _: list[int], source: Tensor, mean: Tensor, variance: Tensor, **named: Any
     ) -> tuple[Any, ...]:
+        _require(isinstance(self.known[source], tuple), "a batch norm after no convolution")
         *rest, kernel, bias = self.known[source]
         terms = mean, variance, named["eps"], named["weight"], named["bias"]
         return *rest, *nn.utils.fuse_conv_bn_weights(kernel, bias, *terms)
@@ -82,7 +94,8 @@ class _Recorder(TorchFunctionMode):
         if not margin:
             return self.index(source)
         _, channels, height, width = source.shape
-        inputs = [self.index(source), self.graph.sizes([[0, 0], *[[margin] * 2] * 2, [0, 0]])]
+        margins = [0, 0], [margin, margin], [margin, margin], [0, 0]
+        inputs = [self.index(source), self.graph.sizes(margins)]
         return self.graph.apply(
             "PAD", inputs, [1, height + 2 * margin, width + 2 * margin, channels]
         )
@@ -104,21 +117,22 @@ class _Recorder(TorchFunctionMode):
     def _add(self, shape: list[int], *terms: Tensor) -> int:
         return self.graph.apply("ADD", list(map(self.index, terms)), shape, schema.AddOptionsT())
 
-    def _cat(self, shape: list[int], parts: list[Tensor], **_: Any) -> int:
-        """Along the channels."""
+    def _cat(self, shape: list[int], parts: list[Tensor], dim: int = 0) -> int:
+        _require(dim % len(shape) == 1, "a concatenation that is not along the channels")
         options = schema.ConcatenationOptionsT(axis=len(shape) - 1)
         return self.graph.apply("CONCATENATION", list(map(self.index, parts)), shape, options)
 
     def _flatten(self, shape: list[int], source: Tensor, *_: Any) -> int:
         return self.graph.apply("RESHAPE", [self.index(source), self.graph.sizes(shape)], shape)
 
-    def _mean(self, shape: list[int], source: Tensor, **_: Any) -> int:
-        """Over the image."""
+    def _mean(self, shape: list[int], source: Tensor, dim: Any = None) -> int:
+        _require(dim in ((2, 3), [2, 3]), "a mean that is not over the image")
         inputs = [self.index(source), self.graph.sizes([1, 2])]
         return self.graph.apply("MEAN", inputs, shape, schema.ReducerOptionsT())
 
-    def _interpolate(self, shape: list[int], source: Tensor, *_: Any, **__: Any) -> int:
-        """Bilinear."""
+    def _interpolate(self, shape: list[int], source: Tensor, *_: Any, **named: Any) -> int:
+        plain = named["mode"] == "bilinear" and not (named["align_corners"] or named["antialias"])
+        _require(plain, "an interpolation that is not plainly bilinear")
         inputs = [self.index(source), self.graph.sizes(shape[1:3])]
         options = schema.ResizeBilinearOptionsT(halfPixelCenters=True)
         return self.graph.apply("RESIZE_BILINEAR", inputs, shape, options)

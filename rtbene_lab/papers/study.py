@@ -7,9 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from rtbene_lab.recipes.loop import Recipe, Run, Schedule, fit
-from rtbene_lab.recipes.train import export
+from rtbene_lab.export.model_files import export
+from rtbene_lab.recipes.loop import Recipe, Run, Schedule, fit, record
 from rtbene_ros.errors import RtbeneError
+from rtbene_ros.runtime.description import Patch
+from rtbene_ros.runtime.eye_model import describe
 from rtbene_ros.runtime.files import written_whole
 
 
@@ -19,23 +21,27 @@ class Study:
 
     run: Run
     schedule: Schedule
+    command: str  # as `experiment rt-bene folds`
+    options: Mapping[str, object]
 
-    def claim(self, about: Mapping[str, object]) -> None:
+    def claim(self) -> None:
         """Refuse a folder whose networks were trained otherwise."""
-        text = "".join(f"{key}: {value}\n" for key, value in (about | vars(self.schedule)).items())  # type: ignore[operator]
+        about = {**self.options, **vars(self.schedule)}
+        text = "".join(f"{key}: {value}\n" for key, value in about.items())
         file = self.run.folder / "experiment.txt"
         if file.exists() and file.read_text() != text:
             raise RtbeneError(f"{file} records other options; name another --run")
         with written_whole(file) as part:
             part.write_text(text)
 
-    def network(self, name: str, recipe: Callable[[], Recipe], description: str) -> Path:
+    def network(self, name: str, recipe: Callable[[], Recipe], task: str, patch: Patch) -> Path:
         """The model file `name`, beside a folder of that name with its logs."""
         run = replace(self.run, folder=self.run.folder / name)
         file = run.folder.with_name(f"{run.folder.name}.safetensors")
         if not file.exists():
             run = replace(run, resume=run.checkpoint.exists())
-            export(fit(recipe(), self.schedule, run), description, file)
+            made_by = record(self.command, {**self.options, "network": name}, self.schedule, run)
+            export(fit(recipe(), self.schedule, run), describe(task, patch, made_by), file)
             shutil.rmtree(run.checkpoint.parent)
         return file
 

@@ -5,13 +5,11 @@ is punished: that keeps the answer moving as far as the eye does, where the pers
 make a lone guess shrink toward the mean.
 """
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rtbene_lab.datasets.tiles import EyeSet
+from rtbene_lab.datasets.tiles import EyeSet, other_row
 from rtbene_lab.recipes.augment import augment, redirect
 from rtbene_lab.recipes.eye_net import EyeNet
 from rtbene_lab.recipes.eye_recipe import EyeRecipe, Load, as_floats, draw_names, predict
@@ -28,7 +26,6 @@ _AS_THEY_ARE = ("renders", "implants", "columbia")  # on Columbia it raised the 
 _MEASURED = ("columbia", "rt_gene", "mpiigaze")  # only these can teach how real people differ
 _DIFFERENCE_SHARE, _MEASURED_DIFFERENCE_SHARE = 0.7, 0.3  # of the loss
 _MODEL_LABEL_WEIGHT = 0.5
-_ALONE = 0.15  # share of the samples in which a two-eye network gets one eye twice
 
 MODEL_LABELLED = ("fairface", "cew", "pointing04", "zju", "london")
 
@@ -81,20 +78,23 @@ class GazeRecipe(EyeRecipe):
         self, eyes: EyeSet, row: int, name: str, rng: np.random.Generator
     ) -> tuple[Array, Array]:
         """The network's input for one row, and its gaze."""
-        both = self.PATCH.eyes == 2 and eyes.paired[row] and rng.random() > _ALONE
-        tiles, gaze = eyes.tile[[row, row ^ 1] if both else [row]], eyes.gaze[row]
+        tiles, gaze = eyes.tile[self._rows_shown(eyes, row, rng)], eyes.gaze[row]
         if name not in _AS_THEY_ARE and rng.random() < _REDIRECTED:
             lift = np.clip(rng.normal(0, _REDIRECTION), -2 * _REDIRECTION, 2 * _REDIRECTION)
-            tiles, gaze = (
-                np.array([redirect(tile, lift) for tile in tiles]),
-                gaze + np.array([lift, 0]),
-            )
+            tiles = np.array([redirect(tile, lift) for tile in tiles])
+            gaze = gaze + np.array([lift, 0])
         # Landmarks and other people's crops follow the opening by any amount, so the place of the
         # iris in the patch must tell nothing. Columbia's crops already follow it fully.
-        follow = rng.uniform(-0.2, 1.2) - (name == "columbia")
+        follow = rng.uniform(-0.2, 1.2)
+        if name == "columbia":
+            follow -= 1
         shift = -follow * _OPENING_DRIFT * (gaze - eyes.head[row])[::-1]
         patches = np.array([augment(tile, self.PATCH, rng, _JITTER, shift) for tile in tiles])
         return network_input(patches, self.PATCH, np.arange(len(tiles))[::-1])[0], gaze
+
+    def _rows_shown(self, eyes: EyeSet, row: int, rng: np.random.Generator) -> list[int]:
+        """The eyes that the network sees of one sample."""
+        return [row]
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
         outputs = network(batch["patches"], batch["heads"]).reshape(-1, 2, 3)
@@ -123,22 +123,6 @@ class GazeRecipe(EyeRecipe):
         return scores
 
 
-class RtGeneRecipe(GazeRecipe):
-    """RT-GENE's network, with its patch and its squared error."""
-
-    PATCH = PatchSpec(width=60, height=36, scale=1070.0, eyes=2)
-    SCHEDULE = replace(GazeRecipe.SCHEDULE, batch_size=64, learning_rate=1e-3)
-    backbone: str
-
-    def build(self) -> nn.Module:
-        from rtbene_ros.runtime.architectures.two_eye_net import TwoEyeNet
-
-        return TwoEyeNet(self.PATCH, self.backbone, pretrained=True)
-
-    def _angle_loss(self, misses: Tensor, difference: Tensor, share: Tensor) -> Tensor:
-        return 40 * misses**2
-
-
 class _Twins:
     """Draws two open, labelled eyes of one person."""
 
@@ -153,6 +137,6 @@ class _Twins:
     def draw(self, rng: np.random.Generator) -> tuple[int, int]:
         row = self._rows[rng.integers(len(self._rows))]
         if self._other_eye:
-            return row, row ^ 1
+            return row, other_row(row)
         rows = self._same_eye[self._keys[row]]
         return row, rows[(rows.index(row) + rng.integers(1, max(len(rows), 2))) % len(rows)]

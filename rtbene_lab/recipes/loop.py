@@ -4,9 +4,10 @@ import csv
 import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import lru_cache
+from importlib.metadata import version
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
@@ -22,7 +23,7 @@ from torch.optim.lr_scheduler import LambdaLR
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.runtime.network import choose_device
+from rtbene_ros.runtime.devices import choose_device
 
 Batch = dict[str, Tensor]
 
@@ -144,6 +145,25 @@ def fit(recipe: Recipe, schedule: Schedule, run: Run) -> nn.Module:
         enable_model_summary=False,
     ).fit(learner, ckpt_path=run.checkpoint if run.resume else None, weights_only=True)
     return learner.network
+
+
+def record(
+    command: str, options: Mapping[str, object], schedule: Schedule, run: Run
+) -> dict[str, Any]:
+    """How a network is made, for its model file. Of a path, only the last name is told."""
+
+    def told(value: object) -> object:
+        if isinstance(value, list):
+            return list(map(told, value))
+        return value.name if isinstance(value, Path) else value
+
+    return {
+        "command": f"rtbene {command}",
+        "version": version("rtbene_ros"),
+        **{name: told(value) for name, value in options.items() if value is not None},
+        **asdict(schedule),
+        "bfloat16": run.bfloat16,
+    }
 
 
 def read_log(folder: Path) -> dict[str, list[float]]:

@@ -5,34 +5,50 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from torch import nn
-
 from rtbene_lab.datasets import gazecapture
 from rtbene_lab.datasets.catalogue import Catalogue
 from rtbene_lab.datasets.splits import Split
 from rtbene_lab.datasets.tiles import EyeSet
-from rtbene_lab.export.tflite_writer import to_tflite
+from rtbene_lab.export.model_files import export
 from rtbene_lab.papers.gaze_estimator.localiser_recipe import LocaliserRecipe, load_outlines
 from rtbene_lab.papers.gaze_estimator.screen_recipe import ScreenRecipe, clean, divide
+from rtbene_lab.papers.rt_bene.mask_rcnn_recipe import RcnnRecipe, taught
 from rtbene_lab.papers.rt_bene.recipe import RtBeneRecipe
+from rtbene_lab.papers.rt_gene.recipe import RtGeneRecipe
 from rtbene_lab.recipes import region_recipe
 from rtbene_lab.recipes.blink_recipe import TAUGHT, BlinkRecipe
-from rtbene_lab.recipes.gaze_recipe import MODEL_LABELLED, GazeRecipe, RtGeneRecipe
-from rtbene_lab.recipes.loop import Recipe, Run, Schedule, fit
-from rtbene_lab.recipes.region_recipe import RcnnRecipe, RegionRecipe, load_masks
+from rtbene_lab.recipes.gaze_recipe import MODEL_LABELLED, GazeRecipe
+from rtbene_lab.recipes.loop import Recipe, Run, Schedule, fit, record
+from rtbene_lab.recipes.region_recipe import RegionRecipe, load_masks
 from rtbene_lab.recipes.teaching import GazeTeacher, with_blink_teacher
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.faces.localiser import EyeLocaliser
-from rtbene_ros.geometry.patches import PatchSpec
-from rtbene_ros.runtime.checkpoints import to_safetensors
+from rtbene_ros.geometry.paper_patches import GridPatch
+from rtbene_ros.runtime.description import Patch
 from rtbene_ros.runtime.eye_model import EyeModel, describe
-from rtbene_ros.runtime.files import written_whole
 from rtbene_ros.settings import RuntimeSettings
+
+# Each model file, and the task that it serves. Its stem is the command that trains it.
+_TASKS = {
+    "blink.tflite": "blink",
+    "rt-bene.safetensors": "blink",
+    "gaze.tflite": "gaze",
+    "rt-gene.safetensors": "gaze",
+    "regions.tflite": "regions",
+    "mask-rcnn.safetensors": "regions",
+    "localiser.tflite": "localiser",
+    "screen.tflite": "screen",
+}
 
 
 @dataclass(frozen=True)
 class Training:
-    """Each method trains one kind of network, and returns its model file."""
+    """Each method trains one kind of network, and returns its model file.
+
+    Example:
+        catalogue = Catalogue(Path("data"), {"renders": Path("renders.npz")})
+        Training(catalogue, Run(Path("runs/blink")), schedule={"epochs": 2}).blink()
+    """
 
     catalogue: Catalogue
     run: Run
@@ -40,60 +56,77 @@ class Training:
     schedule: Mapping[str, Any] = field(default_factory=dict)  # replaces the recipe's values
 
     def blink(self, teachers: Path | None = None, fold: int | None = None) -> Path:
+        """The compact blink network. With a fold, its people are the held-out ones."""
         names, schedule = self._plan(BlinkRecipe.SHARES, BlinkRecipe.SCHEDULE)
         ensemble = teachers and self._model("blink", teachers)
 
         def load(name: str, split: Split) -> EyeSet:
             eyes = self.catalogue.load(name, split, fold)
-            taught = split == "train" and name in TAUGHT
-            return with_blink_teacher(eyes, ensemble) if ensemble and taught else eyes
+            is_taught = split == "train" and name in TAUGHT
+            return with_blink_teacher(eyes, ensemble) if ensemble and is_taught else eyes
 
         recipe = BlinkRecipe(load, names, self._at_hand(BlinkRecipe.SCORED))
-        return self._fit(recipe, schedule, "blink", recipe.PATCH, "blink.tflite")
+        options = {"sets": names, "teachers": teachers, "fold": fold}
+        return self._fit("blink.tflite", recipe, recipe.PATCH, schedule, options)
 
     def rt_bene(self, sets: list[str], backbone: str, no_fusion: bool = False) -> Path:
+        """RT-BENE's blink network, on a backbone from timm."""
         schedule = self._checked(RtBeneRecipe.SCHEDULE)
         eyes = EyeSet.joined([self.catalogue.load(name, "train").in_pairs() for name in sets])
         recipe = RtBeneRecipe(eyes, backbone, not no_fusion)
-        return self._fit(recipe, schedule, "blink", recipe.PATCH, "rt-bene.safetensors")
+        options = {"sets": sets, "backbone": backbone, "no_fusion": no_fusion}
+        return self._fit("rt-bene.safetensors", recipe, recipe.PATCH, schedule, options)
 
     def gaze(self, teachers: Path | None = None) -> Path:
+        """The compact gaze network. `teachers` is a folder of networks that label real eyes."""
         recipe, schedule = self._gaze_recipe(GazeRecipe, teachers)
-        return self._fit(recipe, schedule, "gaze", recipe.PATCH, "gaze.tflite")
+        options = {"sets": list(recipe.sets), "teachers": teachers}
+        return self._fit("gaze.tflite", recipe, recipe.PATCH, schedule, options)
 
     def rt_gene(self, backbone: str, teachers: Path | None = None) -> Path:
+        """RT-GENE's gaze network, on a backbone from timm."""
         recipe, schedule = self._gaze_recipe(RtGeneRecipe, teachers)
         recipe.backbone = backbone
-        return self._fit(recipe, schedule, "gaze", recipe.PATCH, "rt-gene.safetensors")
+        options = {"sets": list(recipe.sets), "teachers": teachers, "backbone": backbone}
+        return self._fit("rt-gene.safetensors", recipe, recipe.PATCH, schedule, options)
 
     def regions(self) -> Path:
+        """The compact segmentation network."""
         names, schedule = self._plan(region_recipe.SHARES, RegionRecipe.SCHEDULE)
-        recipe = RegionRecipe({name: load_masks(self.catalogue, name, None) for name in names})
-        return self._fit(recipe, schedule, "regions", region_recipe.PATCH, "regions.tflite")
+        recipe = RegionRecipe({name: load_masks(self.catalogue, name) for name in names})
+        return self._fit("regions.tflite", recipe, region_recipe.PATCH, schedule, {"sets": names})
 
     def mask_rcnn(
         self, backbone: str, width: int, start: Path | None = None, teacher: Path | None = None
     ) -> Path:
+        """RT-BENE's segmentation network. `teacher` draws the masks that a set lacks."""
         names, schedule = self._plan(region_recipe.SHARES, RcnnRecipe.SCHEDULE)
         model = self._model("regions", teacher)
-        sets = {name: load_masks(self.catalogue, name, model) for name in names}
+        sets = {name: load_masks(self.catalogue, name) for name in names}
+        for name in sets.keys() & region_recipe.WITHOUT_MASKS:
+            sets[name] = taught(sets[name], model)
         recipe = RcnnRecipe(sets, backbone, width, start)
-        return self._fit(recipe, schedule, "regions", region_recipe.PATCH, "mask-rcnn.safetensors")
+        options: dict[str, object] = {"sets": names, "backbone": backbone, "width": width}
+        options |= {"start": start, "teacher": teacher}
+        return self._fit("mask-rcnn.safetensors", recipe, region_recipe.PATCH, schedule, options)
 
     def localiser(self) -> Path:
+        """GazeEstimator's eye localiser."""
         names, schedule = self._plan(LocaliserRecipe.SHARES, LocaliserRecipe.SCHEDULE)
         recipe = LocaliserRecipe({name: load_outlines(self.catalogue, name) for name in names})
-        return self._fit(recipe, schedule, "localiser", recipe.PATCH, "localiser.tflite")
+        return self._fit("localiser.tflite", recipe, recipe.PATCH, schedule, {"sets": names})
 
     def screen(
         self, recordings: list[Path], side: int, width: int, grid: int, decay_epochs: int
     ) -> Path:
+        """GazeEstimator's network, on folders in GazeCapture's layout."""
         schedule = self._checked(ScreenRecipe.SCHEDULE)
         shots = [shot for folder in recordings for shot in gazecapture.shots(folder)]
         frames, _ = clean(shots, EyeLocaliser(RuntimeSettings(device="cpu")))
-        patch = PatchSpec(side, side, 0.0, warped=False, grid=grid)
+        patch = GridPatch(side, grid)
         recipe = ScreenRecipe(*divide(frames, False), patch, width, schedule.epochs / decay_epochs)
-        return self._fit(recipe, schedule, "screen", patch, "screen.tflite")
+        options = {"recordings": recordings, "width": width, "decay_epochs": decay_epochs}
+        return self._fit("screen.tflite", recipe, patch, schedule, options)
 
     def _gaze_recipe(self, kind: type[Any], teachers: Path | None) -> tuple[Any, Schedule]:
         if teachers and not self.catalogue.data:
@@ -139,16 +172,14 @@ class Training:
         return EyeModel(task, str(path or ""), RuntimeSettings(device=self.run.device))
 
     def _fit(
-        self, recipe: Recipe, schedule: Schedule, task: str, patch: PatchSpec, name: str
+        self,
+        name: str,
+        recipe: Recipe,
+        patch: Patch,
+        schedule: Schedule,
+        options: Mapping[str, object],
     ) -> Path:
-        network = fit(recipe, schedule, self.run)
-        return export(network, describe(task, patch), self.run.folder / name)
-
-
-def export(network: nn.Module, description: str, output: Path) -> Path:
-    """The suffix chooses the format."""
-    write = to_tflite if output.suffix == ".tflite" else to_safetensors
-    content = write(network, description)
-    with written_whole(output) as part:
-        part.write_bytes(content)
-    return output
+        output = self.run.folder / name
+        made_by = record(f"train {output.stem}", options, schedule, self.run)
+        description = describe(_TASKS[name], patch, made_by)
+        return export(fit(recipe, schedule, self.run), description, output)

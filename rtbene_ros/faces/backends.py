@@ -50,13 +50,29 @@ def load_backend(name: str, runtime: RuntimeSettings) -> Backend:
         return partial(_on_host, partial(_by_fan, load_fan(runtime)))
     if name == "eye-localiser":
         return partial(_on_host, partial(_by_localiser, EyeLocaliser(runtime)))
-    path, blank = fetch(FACE_MESH, runtime.model_folder), np.zeros((720, 1280, 3), np.uint8)
+    path = fetch(FACE_MESH, runtime.model_folder)
     return load(
         runtime,
         lambda: partial(_on_host, partial(_by_mesh, LiteRtNetwork(path, runtime.threads))),
         partial(_in_torch, path, runtime.threads),
-        lambda count: ([np.eye(3)] * count, blank),
+        _sample,
+        _numbers,
     )
+
+
+def _sample(count: int) -> tuple[list[Array], Image]:
+    """Views of a blotchy picture, each from another place."""
+    blotches = np.random.default_rng(0).integers(256, size=(45, 80, 3), dtype=np.uint8)
+    matrices = [np.array([[1.2, 0.1, 9 * at], [-0.1, 1.2, 50], [0, 0, 1]]) for at in range(count)]
+    return matrices, cv2.resize(blotches, (1280, 720))
+
+
+def _numbers(readings: list[Reading]) -> list[Array]:
+    return [
+        np.array([reading.points for reading in readings]),
+        np.array([reading.presence for reading in readings]),
+        np.array([reading.thumbnail for reading in readings], float),
+    ]
 
 
 def _on_host(

@@ -55,6 +55,10 @@ class FaceDetector:
             self._at_once = self._by_localiser
         self.reset()
 
+    def configure(self, settings: DetectorSettings) -> None:
+        """Use these settings from the next frame on."""
+        self.settings = settings
+
     def reset(self) -> None:
         self._plan, self._places = (0, 0, 0), [_Place(View(0, 0, 0))]
         self._due: list[_Place] = []

@@ -42,6 +42,14 @@ class LandmarkExtractor:
         self._said: set[str] = set()
         self.reset()
 
+    def configure(self, settings: LandmarkSettings) -> None:
+        """Use these settings from the next frame on."""
+        self.settings = settings
+
+    def use_eye_distances(self, distances: Mapping[str, float]) -> None:
+        """Metres between the pupils by id, as `Profiles` gives them."""
+        self.eye_distances = distances
+
     def reset(self) -> None:
         self._tracker = Tracker(self.settings.memory)
         self._sizes: dict[str, SizeFromDepth] = {}

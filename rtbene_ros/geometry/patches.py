@@ -14,7 +14,7 @@ import numpy as np
 
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.geometry.directions import aimed_axes, angles_of, pixels_to_rays, unit
+from rtbene_ros.geometry.directions import aimed_axes, angles_of, pixels_to_rays
 from rtbene_ros.geometry.head import HeadPose
 
 SIDES = LEFT, RIGHT = 0, 1
@@ -29,18 +29,28 @@ _NOISE_FLOOR = 3.0  # grey levels; keeps the noise of a flat patch from being st
 
 @dataclass(frozen=True)
 class PatchSpec:
-    """The grey patch that a network wants."""
+    """The grey patch that a network wants. The papers' own kinds are in `paper_patches`."""
 
-    width: int
+    width: int  # pixels
     height: int
     scale: float  # pixels per metre at the eye
-    eyes: int = 1  # 2 adds the other eye as a second channel
-    warped: bool = True  # if not, it is only levelled, and zoomed by the eye's corners (RT-BENE)
-    grid: int = 0  # cells along a side of the grid that tells where it lies (GazeEstimator)
 
     @property
     def centre(self) -> tuple[float, float]:
+        """The x and y at which the eye lies."""
         return (self.width - 1) / 2, (self.height - 1) / 2
+
+    def to_crop(self, crop: "EyeCrop", aim: "Aim", side: int, outline: Array) -> Array:
+        """3 x 3, from this patch's pixels to the crop's. `outline` is the eye's six landmarks."""
+        return crop.projection @ aim.to_rays(self)
+
+    def zoom(self, eye_width: float) -> float:
+        """How much more than `scale` says it takes in, of an eye that looks so many metres wide."""
+        return 1.0
+
+    def channels(self, patches: Array, partners: Array) -> Array:
+        """From N x H x W patches to the network's N x H x W x C."""
+        return patches[..., None]
 
 
 @dataclass(frozen=True)
@@ -86,16 +96,14 @@ class EyePatch:
 def crop_eyes(image: Image, camera: Camera, head: HeadPose, eye_pixels: Array) -> EyeCrop:
     """Cut the region round the two eyes (2 x 2 pixels, left first) out of a frame."""
     rays, distance = camera.rays(eye_pixels), float(head.position[2])
-    nearer = (
-        float(head.left[2]) * math.dist(*rays.tolist()) * distance / 2
-    )  # is the right eye, if positive
+    # Metres by which the right eye is nearer than the head, and the left one further.
+    nearer = float(head.left[2]) * math.dist(*rays.tolist()) * distance / 2
     eyes = rays * [[distance + nearer], [distance - nearer]]
     scale = camera.fx * head.size / distance
 
-    (left, right), (top, bottom) = (
-        _span(pair, CROP_MARGIN * scale, length)
-        for pair, length in zip(eye_pixels.T.tolist(), image.shape[1::-1], strict=True)
-    )
+    columns, rows = eye_pixels.T.tolist()
+    left, right = _span(columns, CROP_MARGIN * scale, image.shape[1])
+    top, bottom = _span(rows, CROP_MARGIN * scale, image.shape[0])
     region = image[top:bottom, left:right]
     if scale > CROP_MAX_SCALE:
         height, width = (math.ceil(side * CROP_MAX_SCALE / scale) for side in region.shape[:2])
@@ -103,12 +111,9 @@ def crop_eyes(image: Image, camera: Camera, head: HeadPose, eye_pixels: Array) -
 
     x, y = region.shape[1] / (right - left), region.shape[0] / (bottom - top)
     to_crop = np.array([[x, 0, (0.5 - left) * x - 0.5], [0, y, (0.5 - top) * y - 0.5], [0, 0, 1]])
-    projection = (
-        to_crop @ camera.around((eye_pixels[0] + eye_pixels[1]) / 2, CROP_MARGIN / 2 * scale)[1]
-    )
-    return EyeCrop(
-        np.ascontiguousarray(region), np.array([left, top, right, bottom]), projection, eyes
-    )
+    _, pinhole = camera.around((eye_pixels[0] + eye_pixels[1]) / 2, CROP_MARGIN / 2 * scale)
+    box = np.array([left, top, right, bottom])
+    return EyeCrop(np.ascontiguousarray(region), box, to_crop @ pinhole, eyes)
 
 
 def _span(places: list[float], margin: float, length: int) -> tuple[int, int]:
@@ -147,23 +152,11 @@ class Aim:
 
 
 def cut_patch(crop: EyeCrop, aim: Aim, side: int, spec: PatchSpec, outline: Array) -> EyePatch:
-    """`outline` is the eye's six landmarks."""
-    to_crop = (
-        crop.projection @ aim.to_rays(spec) if spec.warped else _levelled(crop, side, spec, outline)
-    )
+    """One eye as a network wants it. `outline` is its 6 x 2 landmarks, in the frame's pixels."""
+    to_crop = spec.to_crop(crop, aim, side, outline)
     size, flags = (spec.width, spec.height), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     patch = cv2.warpPerspective(crop.grey, to_crop, size, None, flags, cv2.BORDER_REPLICATE)
     return EyePatch(patch, aim.rotation, aim.head_angles, to_crop)
-
-
-def _levelled(crop: EyeCrop, side: int, spec: PatchSpec, outline: Array) -> Array:
-    """The matrix from a patch's pixels to the crop's."""
-    seen = crop.eyes @ crop.projection.T
-    eyes = seen[:, :2] / seen[:, 2:]
-    width = math.dist(outline[0], outline[3]) * crop.image.shape[1] / (crop.box[2] - crop.box[0])
-    x, y = unit(eyes[LEFT] - eyes[RIGHT]) * width / (EYE_WIDTH * spec.scale)
-    turn = np.array([[x, -y], [y, x]]) * (-1 if side == RIGHT else 1, 1)
-    return np.vstack([np.column_stack([turn, eyes[side] - turn @ spec.centre]), (0, 0, 1)])
 
 
 @cache
@@ -179,17 +172,13 @@ def aspect_ratio(outline: Array) -> float:
 
 
 def network_input(patches: Array | list[Image], spec: PatchSpec, partners: Array) -> Array:
-    """N grey patches as N x H x W x `spec.eyes` values, free of brightness and contrast.
+    """N grey patches as N x H x W x C values, free of brightness and contrast.
 
-    The second channel is the partner's patch, mirrored into this one's frame. An eye that is its
-    own partner stands in for both.
+    `partners` has the row of each face's other eye, or an eye's own if it is alone.
     """
     values = np.array(patches, np.float32, order="C")
     for patch in values:
         mean, deviation = cv2.meanStdDev(patch)
         gain = 1 / (deviation.item() + _NOISE_FLOOR)
         cv2.addWeighted(patch, gain, patch, 0, -mean.item() * gain, patch)
-    if spec.eyes == 1:
-        return values[..., None]
-    alone = (partners == np.arange(len(values)))[:, None, None]
-    return np.stack([values, np.where(alone, values, values[partners, :, ::-1])], axis=-1)
+    return spec.channels(values, partners)

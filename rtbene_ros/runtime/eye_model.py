@@ -1,11 +1,10 @@
 """Our own eye networks: files that declare their task and their patch, alone or as an ensemble."""
 
-import json
 import struct
 import zlib
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from ai_edge_litert.schema_py_generated import Model
@@ -13,23 +12,28 @@ from ai_edge_litert.schema_py_generated import Model
 from rtbene_ros.arrays import Array
 from rtbene_ros.errors import RtbeneError, require_extra
 from rtbene_ros.geometry.patches import EyePatch, PatchSpec, network_input
-from rtbene_ros.runtime.network import Network, choose_device, load_network
+from rtbene_ros.runtime.description import Description, NewerFormatError, Patch
+from rtbene_ros.runtime.network import Network, load_network
 from rtbene_ros.settings import RuntimeSettings
 
 WEIGHTS = Path(__file__).parents[1] / "weights"
-FORMAT_VERSION = 1
 _SUFFIXES = (".tflite", ".safetensors")
 
 Cutter = Callable[[PatchSpec], list[EyePatch]]  # the same eyes, as any network wants them
 
 
-def describe(task: str, patch: PatchSpec) -> str:
+def describe(task: str, patch: Patch, recipe: Mapping[str, Any] | None = None) -> str:
     """The text that goes into a model file's description field."""
-    return json.dumps({"format": FORMAT_VERSION, "task": task, "patch": asdict(patch)})
+    return Description(task, patch, recipe).to_json()
 
 
 class EyeModel:
-    """`source` is a model file, a folder of them, or empty for the shipped network."""
+    """The networks for one task. `source` is a file, a folder of them, or empty for our own.
+
+    Example:
+        model = EyeModel("gaze", "")
+        outputs, patches = model.read(face.patches, partners=np.array([1, 0]))
+    """
 
     def __init__(
         self, task: str, source: str, runtime: RuntimeSettings | None = None, ensemble: bool = True
@@ -43,8 +47,13 @@ class EyeModel:
             raise RtbeneError(f"{path} holds no {' or '.join(_SUFFIXES)} files")
         if len(files) > 1 and not ensemble:
             raise RtbeneError(f"{path} holds several models; name one file as the {task} model")
-        self.members = [_load(task, file, runtime) for file in files]
-        self.fingerprint = "-".join(f"{zlib.crc32(file.read_bytes()):08x}" for file in files)
+        self.members: list[tuple[Any, Network]] = []  # each with the patch that it wants
+        fingerprints = []
+        for file in files:
+            description, network = _load(task, file, runtime)
+            self.members.append((description.patch, network))
+            fingerprints.append(description.fingerprint or f"{zlib.crc32(file.read_bytes()):08x}")
+        self.fingerprint = "-".join(fingerprints)  # ties a profile to the networks it corrects
 
     def read(self, cut: Cutter, partners: Array) -> tuple[Array, list[EyePatch]]:
         """The members' mean outputs."""
@@ -65,27 +74,27 @@ class EyeModel:
         return outputs, patches
 
 
-def _load(task: str, path: Path, runtime: RuntimeSettings) -> tuple[PatchSpec, Network]:
+def _load(task: str, path: Path, runtime: RuntimeSettings) -> tuple[Description, Network]:
     try:
-        if path.suffix == ".safetensors":
-            require_extra("torch", "torch", "timm")
-            from rtbene_ros.runtime.checkpoints import Checkpoint
-
-            checkpoint = Checkpoint(path, choose_device(runtime.device), runtime.threads)
-            return _check(task, path, checkpoint.description), checkpoint
-        spec = _check(task, path, Model.GetRootAs(path.read_bytes()).Description())
-        return spec, load_network(path, runtime, eight_bits=True)
+        description, network = _open(path, runtime)
+    except NewerFormatError as error:
+        raise RtbeneError(f"{path} was written by a newer rtbene_ros; upgrade to use it") from error
     except OSError as error:
         cause = error.strerror or "no such file"
         raise RtbeneError(f"cannot read the {task} model {path}: {cause}") from error
     except (ValueError, TypeError, KeyError, struct.error) as error:
         raise RtbeneError(f"{path} is not a model written by `rtbene train {task}`") from error
+    if description.task != task:
+        raise RtbeneError(f"{path} is a {description.task} network, not a {task} network")
+    return description, network
 
 
-def _check(task: str, path: Path, description: str) -> PatchSpec:
-    about = json.loads(description)
-    if about["format"] > FORMAT_VERSION:
-        raise RtbeneError(f"{path} was written by a newer rtbene_ros; upgrade to use it")
-    if about["task"] != task:
-        raise RtbeneError(f"{path} is a {about['task']} network, not a {task} network")
-    return PatchSpec(**about["patch"])
+def _open(path: Path, runtime: RuntimeSettings) -> tuple[Description, Network]:
+    if path.suffix == ".safetensors":
+        require_extra("torch", "torch", "timm")
+        from rtbene_ros.runtime.checkpoints import Checkpoint
+
+        checkpoint = Checkpoint(path, runtime.device, runtime.threads)
+        return checkpoint.description, checkpoint
+    text = Model.GetRootAs(path.read_bytes()).Description()
+    return Description.from_json(text), load_network(path, runtime)

@@ -1,11 +1,8 @@
 """Running a `.tflite` network: in LiteRT on a CPU, or in torch on either device."""
 
-import ctypes
 import importlib.util
-import math
-import timeit
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,85 +11,57 @@ from ai_edge_litert.interpreter import Interpreter
 
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.errors import RtbeneError, muted_libraries
-from rtbene_ros.runtime.quantise import quantised
+from rtbene_ros.runtime.devices import checked_device, noise, the_faster
+from rtbene_ros.runtime.devices import choose_device as choose_device
 from rtbene_ros.settings import RuntimeSettings
 
 # Takes float32 arrays whose first axis is the batch, and returns the same. Images are NHWC.
 Network = Callable[..., list[Array]]
 _Answer = TypeVar("_Answer")
-_TIMED_BATCHES = 1, 2, 4, 8, 16, 32, 64
 
 
-def load_network(path: Path, settings: RuntimeSettings, eight_bits: bool = False) -> Network:
+def load_network(path: Path, settings: RuntimeSettings) -> Network:
+    """A `.tflite` file, in the engine and on the device that the settings ask for."""
+
     def in_torch(device: str) -> Network:
         from rtbene_ros.runtime.torch_engine import TorchNetwork
 
         return TorchNetwork(path, device, settings.threads)
 
-    def blank(count: int) -> list[Array]:
-        shapes = (it["shape"][1:] for it in Interpreter(str(path)).get_input_details())
-        return [np.zeros((count, *shape), np.float32) for shape in shapes]
+    def sample(count: int) -> list[Array]:
+        return noise([it["shape"][1:] for it in Interpreter(str(path)).get_input_details()], count)
 
-    return load(
-        settings, lambda: LiteRtNetwork(path, settings.threads, eight_bits), in_torch, blank
-    )
+    return load(settings, lambda: LiteRtNetwork(path, settings.threads), in_torch, sample, list)
 
 
 def load(
     settings: RuntimeSettings,
     in_litert: Callable[[], Callable[..., _Answer]],
     in_torch: Callable[[str], Callable[..., _Answer]],
-    blank: Callable[[int], Sequence[Any]],
+    sample: Callable[[int], Sequence[Any]],
+    numbers: Callable[[_Answer], Sequence[Array]],
 ) -> Callable[..., _Answer]:
-    """Build what the settings ask for. `blank` gives arguments for a batch of some size."""
-    device = choose_device(settings.device)
+    """Build what the settings ask for, from two ways to do one job.
+
+    For trying a GPU, `sample` gives arguments for a batch of some size, and `numbers` the arrays
+    in an answer.
+    """
+    in_torch = cache(in_torch)
+    device = checked_device(settings.device, lambda on: numbers(in_torch(on)(*sample(2))))
     if device == "cpu" and settings.engine == "auto":
         return in_litert()
     if not importlib.util.find_spec("torch"):
         raise RtbeneError("engine is torch, but torch is not installed; add the `torch` extra")
     if settings.device == settings.engine == "auto":
-        return the_faster(in_litert(), in_torch(device), blank)
+        return the_faster(in_litert(), in_torch(device), sample)
     return in_torch(device)
-
-
-def the_faster(
-    few: Callable[..., _Answer], many: Callable[..., _Answer], blank: Callable[[int], Sequence[Any]]
-) -> Callable[..., _Answer]:
-    """Time both, and give `many` the batches from the size on at which it wins."""
-
-    def seconds(run: Callable[..., _Answer], count: int) -> float:
-        return min(timeit.repeat(partial(run, *blank(count)), number=1, repeat=4))
-
-    wins = (count for count in _TIMED_BATCHES if seconds(many, count) < seconds(few, count))
-    least = next(wins, math.inf)
-    return lambda *inputs: (many if len(inputs[0]) >= least else few)(*inputs)
-
-
-def choose_device(device: str) -> str:
-    """Turn `auto` into `cpu` or `cuda`, and refuse a `cuda` that is not there."""
-    obstacle = device == "cpu" or _why_no_cuda()
-    if device == "cuda" and obstacle:
-        raise RtbeneError(f"device is cuda, but {obstacle}; use cpu or auto")
-    return "cpu" if obstacle else "cuda"
-
-
-def _why_no_cuda() -> str | None:
-    try:
-        ctypes.CDLL("libcuda.so.1")  # asked first, since importing torch takes seconds
-    except OSError:
-        return "this machine has no NVIDIA driver"
-    if not importlib.util.find_spec("torch"):
-        return "torch is not installed (it comes with the `torch` extra)"
-    import torch
-
-    return None if torch.cuda.is_available() else "torch finds no GPU"
 
 
 class LiteRtNetwork:
     """Runs a graph made for a batch of one over each item of a batch."""
 
-    def __init__(self, path: Path, threads: int, eight_bits: bool = False) -> None:
-        content = quantised(path.read_bytes()) if eight_bits else path.read_bytes()
+    def __init__(self, path: Path, threads: int) -> None:
+        content = path.read_bytes()
         with muted_libraries():  # it announces its delegate
             self._interpreter = engine = Interpreter(model_content=content, num_threads=threads)
             engine.allocate_tensors()

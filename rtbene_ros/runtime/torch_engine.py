@@ -17,6 +17,7 @@ _NAMES = {code: name for name, code in vars(schema.BuiltinOperator).items() if n
 _TYPES = {
     schema.TensorType.FLOAT32: np.float32,
     schema.TensorType.FLOAT16: np.float16,
+    schema.TensorType.INT8: np.int8,
     schema.TensorType.INT32: np.int32,
 }
 _ACTIVATIONS: dict[int, Callable[[Tensor], Tensor]] = {
@@ -26,7 +27,10 @@ _ACTIVATIONS: dict[int, Callable[[Tensor], Tensor]] = {
 
 
 class TorchNetwork:
-    """Tensors stay NHWC as in the file, which is torch's channels-last layout."""
+    """A `Network`. Tensors stay NHWC as in the file, which is torch's channels-last layout.
+
+    Eight-bit weights are widened once. LiteRT also rounds those layers' inputs, and this does not.
+    """
 
     def __init__(self, path: Path, device: str, threads: int) -> None:
         torch.set_num_threads(threads)
@@ -38,10 +42,12 @@ class TorchNetwork:
         for index, tensor in enumerate(graph.tensors):
             if (data := model.buffers[tensor.buffer].data) is not None and len(data):
                 values = _dense(tensor, np.frombuffer(data, _TYPES[tensor.type]))
-                sizes = values.dtype == np.int32  # paddings and shapes stay on the host
-                self._constants[index] = (
-                    values.tolist() if sizes else torch.tensor(values).float().to(device)
-                )
+                if values.dtype == np.int8:  # each output channel has its own step
+                    values = (values.T * tensor.quantization.scale).T
+                if values.dtype == np.int32:  # paddings and shapes stay on the host
+                    self._constants[index] = values.tolist()
+                else:
+                    self._constants[index] = torch.tensor(values).float().to(device)
 
         self._steps = []
         for operator in graph.operators:

@@ -49,7 +49,7 @@ class ScreenEstimator:
         seen = cv2.perspectiveTransform(points, camera.matrix @ np.linalg.inv(crop.projection))
         patches, grids = [], []
         for rows in EYE_OUTLINES:
-            patch = cut_box(crop.image, square_around(points[0, rows]), self._spec.width)
+            patch = cut_box(crop.image, square_around(points[0, rows]), self._spec.side)
             patches.append(picture_input(patch[None]))
             box = square_around(seen[0, rows])
             grids.append(grid_inputs(box[None], [(camera.width, camera.height)], self._spec))

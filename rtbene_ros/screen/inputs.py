@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from rtbene_ros.arrays import Array, Image
-from rtbene_ros.geometry.patches import PatchSpec
+from rtbene_ros.geometry.paper_patches import GridPatch
 
 _MARGIN = 1.5  # a patch's side, in the longer sides of its landmarks' box
 _ELSEWHERE = 255
@@ -45,7 +45,7 @@ def picture_input(pictures: Array) -> Array:
     return values / (values.std(axis=(1, 2, 3), keepdims=True) + 3)
 
 
-def grid_inputs(boxes: Array, frame_sizes: list[tuple[int, int]], spec: PatchSpec) -> Array:
+def grid_inputs(boxes: Array, frame_sizes: list[tuple[int, int]], spec: GridPatch) -> Array:
     """From one eye's box in each of N frames. The network gets 0 for 255, and 1 for 0."""
     grids = [eye_grid(*it, spec.grid).ravel() for it in zip(boxes, frame_sizes, strict=True)]
     return 1 - np.array(grids, np.float32) / _ELSEWHERE

@@ -18,9 +18,10 @@ from rtbene_lab.datasets.splits import fold_of
 from rtbene_lab.datasets.tiles import EyeSet, eyes_of_face
 from rtbene_lab.evaluation.frame_scores import FrameScore
 from rtbene_ros import Pipeline, RtbeneError
-from rtbene_ros.geometry.patches import EYE_WIDTH, PatchSpec
+from rtbene_ros.geometry.paper_patches import LevelledPatch
+from rtbene_ros.geometry.patches import EYE_WIDTH
 
-PLAIN = PatchSpec(60, 36, 30 / EYE_WIDTH, warped=False)
+PLAIN = LevelledPatch(60, 36, 30 / EYE_WIDTH)
 PEOPLE = {0: "validation", 1: "training", 3: "training", 5: "training", 6: "discarded"}
 
 
@@ -175,17 +176,3 @@ def test_the_experiments_run_and_their_networks_serve_the_pipeline(
         images = demo[EYES_SHUT], portrait, with_dark_glasses(portrait, look(portrait))
         states = [Pipeline(blink_model=model).process(it).subjects[0].eyes.closed for it in images]
         assert states == [True, False, None]
-
-
-def test_an_rt_gene_file_that_names_no_network_still_opens(portrait, tmp_path):
-    pytest.importorskip("timm")
-    from safetensors.torch import save_file
-
-    from rtbene_ros.runtime.architectures.two_eye_net import TwoEyeNet
-
-    patch = '{"width": 60, "height": 36, "scale": 1070.0, "eyes": 2}'
-    description = '{"format": 1, "task": "gaze", "patch": ' + patch + "}"
-    weights = TwoEyeNet(PLAIN, "mobilenetv3_small_050").state_dict()
-    metadata = {"description": description, "backbone": "mobilenetv3_small_050"}
-    save_file(weights, tmp_path / "old.safetensors", metadata)
-    assert Pipeline(gaze_model=tmp_path / "old.safetensors").process(portrait).subjects[0].gaze

@@ -139,7 +139,7 @@ def test_mask_rcnn_trains_fine_tunes_and_serves_the_pipeline(outlined, portrait,
 
 def test_each_class_keeps_its_most_confident_mask_and_the_eyelid_must_dominate():
     torch = pytest.importorskip("torch")
-    from rtbene_ros.runtime.architectures.region_rcnn import _best_masks
+    from rtbene_ros.runtime.architectures.mask_rcnn import _best_masks
 
     def parts(*scores):
         labels = [EyePart.IRIS, EyePart.IRIS, EyePart.SCLERA, EyePart.EYELID]

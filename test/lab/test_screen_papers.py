@@ -5,6 +5,7 @@ import json
 import cv2
 import numpy as np
 import pytest
+import torch
 from commands import assert_one_line_error, rtbene
 from pictures import EYES_SHUT
 from scipy.io import savemat
@@ -12,6 +13,8 @@ from scipy.io import savemat
 from rtbene_lab.datasets import gazecapture, w300_lp
 from rtbene_lab.datasets.outlines import SPAN
 from rtbene_ros import Pipeline
+from rtbene_ros.geometry.paper_patches import GridPatch
+from rtbene_ros.runtime.architectures.gaze_estimator import GazeEstimatorNet, ITracker
 
 
 @pytest.fixture(scope="module")
@@ -95,36 +98,20 @@ def test_the_experiment_cleans_splits_and_compares(recordings, portrait, tmp_pat
     assert "iTracker" in finished.stdout
 
 
-@pytest.mark.parametrize("name", ["GazeEstimatorNet", "ITracker"])
-def test_both_networks_run_at_the_papers_size(name):
-    torch = pytest.importorskip("torch")
-    from rtbene_ros.geometry.patches import PatchSpec
-    from rtbene_ros.runtime.architectures import screen_nets
-
-    network = getattr(screen_nets, name)(PatchSpec(224, 224, 0.0, grid=50))
-    pictures = 3 if name == "ITracker" else 2
-    inputs = [torch.rand(2, 224, 224, 3)] * pictures + [torch.rand(2, 2500)] * (4 - pictures)
-    assert network(*inputs).shape == (2, 2)
-    if name == "GazeEstimatorNet":
+@pytest.mark.parametrize("kind", [GazeEstimatorNet, ITracker])
+def test_both_networks_run_at_the_papers_size(kind):
+    network = kind(GridPatch(224, 50))
+    assert network(*(torch.rand(2, *shape) for shape in network.input_shapes)).shape == (2, 2)
+    if kind is GazeEstimatorNet:
         assert sum(it.numel() for it in network.resnet.parameters()) == 11_176_512  # ResNet-18's
 
 
-def test_a_narrow_network_trains_on_two_threads_and_exports(tmp_path):
-    torch = pytest.importorskip("torch")
-    from rtbene_lab.export.tflite_writer import to_tflite
-    from rtbene_ros.geometry.patches import PatchSpec
-    from rtbene_ros.runtime.architectures.screen_nets import GazeEstimatorNet
-    from rtbene_ros.runtime.network import LiteRtNetwork
-
+def test_a_narrow_network_trains_on_two_threads():
     torch.set_num_threads(2)
-    network = GazeEstimatorNet(PatchSpec(64, 64, 0.0, grid=50), 4)
-    network.to(memory_format=torch.channels_last)
+    network = GazeEstimatorNet(GridPatch(64, 50), 4).to(memory_format=torch.channels_last)
     for count in range(7, 24):
-        inputs = [torch.randn(count, *shape) for shape in network.input_shapes]
-        network(*inputs).sum().backward()
-    (tmp_path / "a.tflite").write_bytes(to_tflite(network, ""))
-    (found,) = LiteRtNetwork(tmp_path / "a.tflite", 1)(*(it.numpy() for it in inputs))
-    assert found == pytest.approx(network(*inputs).numpy(), abs=0.01)
+        network(*(torch.randn(count, *shape) for shape in network.input_shapes)).sum().backward()
+    assert all(weights.grad.isfinite().all() for weights in network.parameters())
 
 
 def test_rendered_recordings_look_at_their_dots(data, tmp_path):

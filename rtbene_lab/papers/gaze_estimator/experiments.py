@@ -20,10 +20,8 @@ from rtbene_lab.recipes.loop import read_log
 from rtbene_ros.arrays import Array
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.faces.localiser import EyeLocaliser
-from rtbene_ros.geometry.patches import PatchSpec
+from rtbene_ros.geometry.paper_patches import GridPatch
 from rtbene_ros.runtime.checkpoints import Checkpoint
-from rtbene_ros.runtime.eye_model import describe
-from rtbene_ros.runtime.network import choose_device
 from rtbene_ros.settings import RuntimeSettings
 
 _METHODS = {
@@ -45,13 +43,13 @@ def compare(
         raise RtbeneError(f"{folder} has no usable test frames")
     rows, curves = [], {}
     for title, (name, task, kind, grid) in _METHODS.items():
-        patch = PatchSpec(side, side, 0.0, warped=False, grid=grid)
+        patch = GridPatch(side, grid)
         recipe = kind(training, test, patch, width, study.schedule.epochs / decay_epochs)
         errors, logs = [], []
         for seed in range(study.schedule.seed, study.schedule.seed + seeds):
             run = replace(study, schedule=replace(study.schedule, seed=seed))
-            file = run.network(f"{name}/seed{seed}", lambda: recipe, describe(task, patch))  # noqa: B023
-            network = Checkpoint(file, choose_device(study.run.device), None).network
+            file = run.network(f"{name}/seed{seed}", lambda: recipe, task, patch)  # noqa: B023
+            network = Checkpoint(file, study.run.device).network
             errors.append(list(_errors(recipe.predict(network, same), same)))
             if kind is ScreenRecipe:
                 errors[-1].append(next(_errors(recipe.predict(network, test), test)))

@@ -18,8 +18,9 @@ from rtbene_ros.arrays import Array
 from rtbene_ros.blink.eyes import CLOSED_ASPECT_RATIO
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.faces.localiser import EyeLocaliser
-from rtbene_ros.geometry.patches import PatchSpec, aspect_ratio
-from rtbene_ros.runtime.architectures.screen_nets import GazeEstimatorNet, ITracker
+from rtbene_ros.geometry.paper_patches import GridPatch
+from rtbene_ros.geometry.patches import aspect_ratio
+from rtbene_ros.runtime.architectures.gaze_estimator import GazeEstimatorNet, ITracker
 from rtbene_ros.screen.inputs import cells_under, cut_box, grid_inputs, picture_input, square_around
 
 _log = logging.getLogger(__name__)
@@ -75,14 +76,14 @@ class ScreenRecipe(FiniteRecipe):
     MAX_GRADIENT = 20.0
 
     def __init__(
-        self, training: list[Kept], test: list[Kept], patch: PatchSpec, width: int, decays: float
+        self, training: list[Kept], test: list[Kept], patch: GridPatch, width: int, decays: float
     ) -> None:
         """`decays` is the run's length, in `decay_epochs`."""
         self._frames, self._test = self.usable(training), self.usable(test)
         if not self._frames:
             raise RtbeneError("no frame is left to train on")
         self.patch, self._width, self._decays = patch, width, decays
-        self._cached = lru_cache(_CACHE // (9 * patch.width**2))(self._cut)
+        self._cached = lru_cache(_CACHE // (9 * patch.side**2))(self._cut)
 
     def __len__(self) -> int:
         return len(self._frames)
@@ -96,7 +97,7 @@ class ScreenRecipe(FiniteRecipe):
 
     def _cut(self, frame: Kept) -> Array:
         image = frame.shot.image()
-        return np.array([cut_box(image, box, self.patch.width) for box in self._boxes(frame)])
+        return np.array([cut_box(image, box, self.patch.side) for box in self._boxes(frame)])
 
     def _boxes(self, frame: Kept) -> Array:
         return frame.eyes

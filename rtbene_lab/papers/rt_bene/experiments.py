@@ -21,8 +21,8 @@ from rtbene_lab.papers.study import Study, spread, table
 from rtbene_ros.arrays import Array
 from rtbene_ros.blink.eyes import CLOSED_ASPECT_RATIO
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.runtime.architectures.rt_bene_net import SHALLOW
-from rtbene_ros.runtime.eye_model import EyeModel, describe
+from rtbene_ros.runtime.architectures.rt_bene import SHALLOW
+from rtbene_ros.runtime.eye_model import EyeModel
 from rtbene_ros.settings import RuntimeSettings
 
 _MEASURES = {"Precision": "precision", "Recall": "recall", "AP": "average_precision", "F1": "f1"}
@@ -112,11 +112,10 @@ class RtBeneStudy:
     def _networks(
         self, folder: str, training: EyeSet, test: EyeSet
     ) -> Iterator[tuple[str, FrameScore]]:
-        members = {
-            method: self._score(method, folder, backbone, training, test)
-            for backbone in self.backbones
-            for method in [backbone.partition(".")[0]]
-        }
+        members = {}
+        for backbone in self.backbones:
+            method = backbone.partition(".")[0]
+            members[method] = self._score(method, folder, backbone, training, test)
         yield from members.items()
         if len(members) > 1:
             self._speeds["Ensemble"] = 1 / sum(1 / self._speeds[method] for method in members)
@@ -127,9 +126,7 @@ class RtBeneStudy:
         self, method: str, folder: str, backbone: str, training: EyeSet, test: EyeSet
     ) -> FrameScore:
         recipe = partial(RtBeneRecipe, training, backbone, self.fused)
-        file = self.study.network(
-            f"{folder}/{backbone}", recipe, describe("blink", RtBeneRecipe.PATCH)
-        )
+        file = self.study.network(f"{folder}/{backbone}", recipe, "blink", RtBeneRecipe.PATCH)
         model = EyeModel("blink", str(file), RuntimeSettings(device=self.study.run.device))
         logits = model.read(test.patches, test.partners)[0]
         frame, began = test[np.arange(2)], time.perf_counter()

@@ -8,8 +8,9 @@ from rtbene_lab.datasets.tiles import EyeSet
 from rtbene_lab.recipes.loop import Batch, FiniteRecipe, Schedule
 from rtbene_ros.arrays import Array
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.geometry.patches import EYE_WIDTH, PatchSpec, network_input
-from rtbene_ros.runtime.architectures.rt_bene_net import RtBeneNet
+from rtbene_ros.geometry.paper_patches import LevelledPatch
+from rtbene_ros.geometry.patches import EYE_WIDTH, network_input
+from rtbene_ros.runtime.architectures.rt_bene import RtBeneNet
 
 
 def is_labelled(pairs: EyeSet) -> Array:
@@ -26,7 +27,7 @@ def class_weights(closed: Array) -> Array:
 
 
 class RtBeneRecipe(FiniteRecipe):
-    PATCH = PatchSpec(width=60, height=36, scale=30 / EYE_WIDTH, warped=False)
+    PATCH = LevelledPatch(width=60, height=36, scale=30 / EYE_WIDTH)
     SCHEDULE = Schedule(epochs=15, steps=0, batch_size=64, learning_rate=1e-3, seed=0)
 
     def __init__(self, eyes: EyeSet, backbone: str, fused: bool = True) -> None:

@@ -1,4 +1,4 @@
-"""Networks whose answer is a point in centimetres from the camera: to the user's right, and up.
+"""GazeEstimator and its baseline. Both give centimetres from the camera: user's right, and up.
 
 `width` is the channels of the first convolution. At 64 both have their papers' size.
 """
@@ -8,7 +8,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from rtbene_ros.geometry.patches import PatchSpec
+from rtbene_ros.geometry.paper_patches import GridPatch
 from rtbene_ros.runtime.architectures.layers import channels_first, convolution
 
 
@@ -37,10 +37,11 @@ class _Residual(nn.Module):
 class GazeEstimatorNet(nn.Module):
     """Liu, Lee and Rajan's (2019). The eyes share a ResNet-18; the face is not seen."""
 
-    def __init__(self, patch: PatchSpec, width: int = 64) -> None:
+    def __init__(self, patch: GridPatch, width: int = 64) -> None:
         super().__init__()
         self.options = {"width": width}
-        self.input_shapes = (*[(patch.height, patch.width, 3)] * 2, *[(patch.grid**2,)] * 2)
+        picture, grid = (patch.side, patch.side, 3), (patch.grid**2,)
+        self.input_shapes = picture, picture, grid, grid
         widths = [width * factor for factor in (1, 1, 1, 2, 2, 4, 4, 8, 8)]
         blocks = (_Residual(*pair) for pair in pairwise(widths))
         self.resnet = nn.Sequential(
@@ -75,11 +76,13 @@ def _alexnet(width: int) -> nn.Module:
 class ITracker(nn.Module):
     """The baseline (Krafka et al., 2016): both eyes, the face, and the face's place on a grid."""
 
-    def __init__(self, patch: PatchSpec, width: int = 64) -> None:
+    def __init__(self, patch: GridPatch, width: int = 64) -> None:
         super().__init__()
         self.options = {"width": width}
+        picture = patch.side, patch.side, 3
+        self.input_shapes = picture, picture, picture, (patch.grid**2,)
         self.eye, self.face = _alexnet(width), _alexnet(width)
-        features = self.eye(torch.zeros(1, 3, patch.height, patch.width)).shape[1]
+        features = self.eye(torch.zeros(1, 3, patch.side, patch.side)).shape[1]
         self.from_eyes = _dense(2 * features, 128)
         self.from_face = nn.Sequential(_dense(features, 128), _dense(128, 64))
         self.from_grid = nn.Sequential(_dense(patch.grid**2, 256), _dense(256, 128))

@@ -32,6 +32,7 @@ class TwoEyeNet(nn.Module):
     def __init__(self, patch: PatchSpec, backbone: str, pretrained: bool = False) -> None:
         super().__init__()
         self.options = {"backbone": backbone}
+        self.input_shapes = (patch.height, patch.width, 2), (2,)
         self.streams = nn.ModuleList(_EyeStream(backbone, pretrained) for _ in range(2))
         self.join = _layer(2048, 512)
         self.decide = nn.Sequential(nn.Linear(512 + 2, 256), nn.ReLU(), nn.Linear(256, 3))

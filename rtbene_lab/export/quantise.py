@@ -1,19 +1,19 @@
-"""Eight-bit weights, made as a file is loaded. LiteRT then scales each layer's input to match."""
+"""Eight-bit weights, which halve a network's time. LiteRT scales each layer's input to match."""
 
 from typing import Any
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
+from rtbene_lab.export.tflite_graph import serialise
 from rtbene_ros.arrays import Array
-from rtbene_ros.runtime.tflite_graph import serialise
 
 _LAYERS = schema.BuiltinOperator.CONV_2D, schema.BuiltinOperator.FULLY_CONNECTED
 _LEAST_INPUTS = 100  # to each output; smaller layers gain nothing, and lose the most
 
 
 def quantised(content: bytes) -> bytes:
-    """Takes a file from `tflite_writer`, in which all weights are widened from half precision."""
+    """A graph from `to_tflite`, with its larger layers' weights rounded to eight bits."""
     model = schema.ModelT.InitFromPackedBuf(content, 0)
     graph = model.subgraphs[0]
     makers = {operator.outputs[0]: operator for operator in graph.operators}

@@ -24,6 +24,7 @@ class RtBeneNet(nn.Module):
     ) -> None:
         super().__init__()
         self.options = {"backbone": backbone, "fused": fused}
+        self.input_shapes = (patch.height, patch.width, 1), (2,)
         self.streams = 2 if fused else 1
         self.backbone = (
             _shallow()

@@ -38,6 +38,7 @@ class RegionRcnn(nn.Module):
     ) -> None:
         super().__init__()
         self.options = {"backbone": backbone, "width": width}
+        self.input_shapes = (patch.height, patch.width, 1), (2,)
         self.rcnn = MaskRCNN(
             _Pyramid(backbone, width, pretrained),
             # Left to itself, torchvision would enlarge every image to 800 pixels.
