@@ -31,11 +31,17 @@ IN_DATA_FOLDER: dict[str, Loader] = {
     "colour_eyes": crops.colour_eyes,
     "columbia": crops.columbia,
     "fairface": photographs.eyes_in(photographs.fairface),
+    "fairface_turned": photographs.eyes_in(photographs.fairface_turned),
+    **{
+        f"hard_{label}": photographs.eyes_in(photographs.labelled(photographs.hard_eyes, label))
+        for label in photographs.HARD_LABELS
+    },
     "implants": photographs.eyes_in(photographs.implanted(photographs.fairface, looks=2)),
     "london": photographs.eyes_in(photographs.london),
     "mpiigaze_p00": crops.mpiigaze,
     "mrl": crops.mrl,
     "pointing04": photographs.eyes_in(photographs.pointing04),
+    "pointing04_steep": photographs.eyes_in(partial(photographs.pointing04, steep=True)),
     "zju": clips.eyes_in(zju.in_data_folder),
 }
 TAGGED: dict[str, clips.Clips] = {

@@ -12,13 +12,16 @@ import numpy as np
 from rtbene_lab.datasets.archive import Archive
 from rtbene_lab.datasets.finder import FaceFinder, portrait_camera, with_margin
 from rtbene_lab.datasets.splits import Split, split_of
-from rtbene_lab.datasets.tables import HEAD_POSES, MANIFEST, PEOPLE, vector
+from rtbene_lab.datasets.tables import HEAD_POSES, MANIFEST, PEOPLE, one_of, vector
 from rtbene_lab.datasets.tiles import Eye, eyes_of_face
 from rtbene_lab.rendering import EyeRenderer
 from rtbene_lab.rendering.implants import implant_eyes, look_at_random
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.directions import INTO_LENS
+
+# Whether each kind of hard eyes is closed.
+HARD_LABELS = {"down": 0.0, "open": 0.0, "closed": 1.0, "hidden": np.nan, "unsure": np.nan}
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Photograph:
     person: str
     closed: float  # NaN if unknown
     gaze: Array | None = None
+    label: str = ""  # the set's own word for the eyes
 
 
 Photographs = Callable[[Path, Split], Iterable[Photograph]]
@@ -49,6 +53,21 @@ def fairface(data: Path, split: Split) -> Iterator[Photograph]:
             yield Photograph(with_margin(archive.image(row["file"])), row["person"], 0.0, gaze)
 
 
+def hard_eyes(data: Path, split: Split) -> Iterator[Photograph]:
+    """FairFace's faces whose eyes are easily taken for closed. They are model-labelled."""
+    archive = Archive.named(data, "blink/fairface_hard_eyes")
+    columns = {"file": str, "split": PEOPLE["split"], "label": one_of(*HARD_LABELS)}
+    for row in archive.table("labels.csv", columns):
+        if split_of("fairface", row["file"], row["split"]) == split:
+            image, label = with_margin(archive.image(row["file"])), row["label"]
+            yield Photograph(image, row["file"], HARD_LABELS[label], label=label)
+
+
+def labelled(photographs: Photographs, label: str) -> Photographs:
+    """Turn a loader of photographs into one of those with this label."""
+    return lambda data, split: (it for it in photographs(data, split) if it.label == label)
+
+
 def london(data: Path, split: Split) -> Iterator[Photograph]:
     """Sitters who pose facing the lens; their gaze was not measured."""
     archive = Archive.named(data, "gaze/london_faces")
@@ -58,12 +77,20 @@ def london(data: Path, split: Split) -> Iterator[Photograph]:
             yield Photograph(archive.image(name), person, 0.0, INTO_LENS)
 
 
-def pointing04(data: Path, split: Split) -> Iterator[Photograph]:
-    """Turned heads. The eyes are taken to be open, at poses that let them be seen."""
+def fairface_turned(data: Path, split: Split) -> Iterator[Photograph]:
+    """Faces in profile, or bowed. Nobody looked at their eyes, which are taken to be open."""
+    archive = Archive.named(data, "gaze/fairface_turned")
+    for row in archive.table("labels.csv", {"file": str, "split": PEOPLE["split"]}):
+        if split_of("fairface", row["file"], row["split"]) == split:
+            yield Photograph(with_margin(archive.image(row["file"])), row["file"], 0.0)
+
+
+def pointing04(data: Path, split: Split, steep: bool = False) -> Iterator[Photograph]:
+    """Turned heads of people who are awake: at poses that show the eyes well, or the `steep` rest."""
     archive = Archive.named(data, "gaze/pointing04")
     for row in archive.table("labels.csv", HEAD_POSES):
         seen = abs(row["pan_deg"]) <= 60 and abs(row["tilt_deg"]) <= 30
-        if seen and split_of("pointing04", row["person"]) == split:
+        if seen != steep and split_of("pointing04", row["person"]) == split:
             yield Photograph(archive.image(row["file"]), row["person"], 0.0)
 
 

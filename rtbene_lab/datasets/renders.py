@@ -14,7 +14,14 @@ from tqdm import trange
 
 from rtbene_lab.datasets.masks import EYELID, IRIS, SCLERA, SKIN, MaskSet
 from rtbene_lab.datasets.tiles import TILE, EyeSet, apparent_width
-from rtbene_lab.rendering import EyeRenderer, Scene, another_look, other_eye, random_scene
+from rtbene_lab.rendering import (
+    EyeRenderer,
+    Scene,
+    another_look,
+    look_down,
+    other_eye,
+    random_scene,
+)
 from rtbene_ros.arrays import Array
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.directions import to_angles
@@ -23,6 +30,7 @@ from rtbene_ros.results import FULLY_OPEN
 from rtbene_ros.runtime.files import written_whole
 
 _LABELS = ("gaze", "face", "closure", "opening_mm", "iris_visible")
+_LOOKS_DOWN = 0.5  # share of the second looks
 _SHUT = 0.85  # closure
 _LEAST_IRIS = 0.15  # share that shows
 
@@ -52,7 +60,8 @@ def _eyelid(renderer: EyeRenderer, scene: Scene) -> Array:
 def _scenes(seed: int, person: int) -> Iterator[Scene]:
     rng = np.random.default_rng([seed, person])
     first = random_scene(rng)
-    for look in (first, another_look(first, rng)):
+    second = look_down if rng.random() < _LOOKS_DOWN else another_look
+    for look in (first, second(first, rng)):
         yield look
         yield other_eye(look, np.random.default_rng([seed, person, 1]))
 
@@ -66,10 +75,10 @@ def _columns(path: Path, *names: str) -> list[Array]:
 
 
 def read_rendered_masks(path: Path) -> MaskSet:
-    """Shut eyes are left out if the file has no eyelids."""
-    eyes, (mask, pupil, iris) = read_renders(path), _columns(path, "mask", "pupil", "iris_visible")
-    with np.load(path) as file:
-        eyelid = file.get("eyelid", mask < 0) & (eyes.closed == 1)[:, None, None]
+    """Shut eyes of which no eyelid shows are left out."""
+    eyes = read_renders(path)
+    mask, eyelid, pupil, iris = _columns(path, "mask", "eyelid", "pupil", "iris_visible")
+    eyelid &= (eyes.closed == 1)[:, None, None]
     allowed = np.where(eyelid, EYELID, np.array([SKIN, SCLERA, IRIS, IRIS], np.uint8)[mask])
     pupil = np.where(iris[:, None] > _LEAST_IRIS, pupil, np.nan)
     masks = MaskSet(eyes.tile, allowed.astype(np.uint8), pupil, eyes.person)

@@ -39,7 +39,7 @@ def damage(
     tile: Image, spec: PatchSpec, rng: np.random.Generator, distort: Array, shift: Array
 ) -> Image:
     if rng.random() < 0.2:
-        tile = _cluttered(tile, rng)
+        tile = cluttered(tile, rng)
     if rng.random() < 0.12:
         tile = _cropped_tightly(tile, rng)
     if rng.random() < 0.5:
@@ -55,42 +55,7 @@ def redirect(tile: Image, lift: float) -> Image:
     return cv2.remap(tile, _ACROSS, source, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def cover(tile: Image, donor: Image, rng: np.random.Generator) -> Image:
-    """The eye hidden by something like a hand, a dark lens or an object. `donor` lends skin."""
-    size = TILE.width, TILE.height
-    kind = rng.random()
-    if kind < 0.4:
-        brightness = tile.mean() * rng.uniform(0.05, 0.5)
-        sheen = cv2.resize(rng.random((2, 3)) ** 3, size, interpolation=cv2.INTER_CUBIC)
-        front = brightness * (1 + sheen * rng.uniform(0, 2)) + tile * rng.uniform(0, 0.04)
-    elif kind < 0.85:
-        left, width = rng.integers(0, 40), rng.integers(30, 56)
-        cheek = np.rot90(donor[-rng.integers(8, 15) :, left : left + width], int(rng.integers(4)))
-        front = cv2.resize(np.ascontiguousarray(cheek), size) * _fingers(rng)
-        front *= tile.mean() * rng.uniform(0.7, 1.4) / (front.mean() + 1)
-    else:
-        blotches = rng.normal(rng.uniform(0, 255), rng.uniform(0, 40), rng.integers(1, 12, 2))
-        front = cv2.resize(blotches, size)
-
-    mask: Image = np.zeros(tile.shape, np.float32)
-    middle = np.round(np.array(TILE.centre) + rng.normal(0, 3, 2)).astype(int).tolist()
-    axes = int(rng.integers(30, 70)), int(rng.integers(18, 45))
-    cv2.ellipse(mask, middle, axes, rng.normal(0, 10), 0, 360, (1,), -1)
-    mask = cv2.blur(mask, (3, 3))
-    return np.clip(front * mask + tile * (1 - mask), 0, 255).astype(np.uint8)
-
-
-def _fingers(rng: np.random.Generator) -> Image:
-    """Shading with dark parallel gaps, about a finger's width apart."""
-    down, across = np.mgrid[: TILE.height, : TILE.width]
-    angle, phase = rng.uniform(0, np.pi, 2)
-    wave = np.sin(
-        (across * np.cos(angle) + down * np.sin(angle)) * np.pi / rng.uniform(20, 36) + phase
-    )
-    return 1 - max(rng.uniform(-0.3, 0.6), 0) * (1 - np.abs(wave)) ** rng.uniform(1, 5)
-
-
-def _cluttered(tile: Image, rng: np.random.Generator) -> Image:
+def cluttered(tile: Image, rng: np.random.Generator) -> Image:
     """Strands of hair, thin frames, or glare on a lens."""
     drawn, size = tile.copy(), (TILE.width, TILE.height)
     level = float(

@@ -12,19 +12,28 @@ from rtbene_ros.runtime.architectures.layers import channels_first, channels_las
 class EyeNet(nn.Module):
     """Plain 3 x 3 convolutions, which CPUs run fastest; each width after the first halves the size.
 
+    With a `stride`, the first width has that many times fewer rows and columns than the patch.
     Nothing is pooled over the patch, since where the iris lies is the signal.
     """
 
     def __init__(
-        self, patch: PatchSpec, widths: tuple[int, ...], hidden: int, outputs: int, uses_head: bool
+        self,
+        patch: PatchSpec,
+        widths: tuple[int, ...],
+        hidden: int,
+        outputs: int,
+        uses_head: bool,
+        stride: int = 1,
     ) -> None:
         super().__init__()
         self.input_shapes = (patch.height, patch.width, 1), (2,)
-        layers = [*convolution(1, widths[0])]
+        layers = [*convolution(1, widths[0], stride, 2 * stride + 1)]
+        if stride > 1:
+            layers += convolution(widths[0], widths[0])
         for before, after in pairwise(widths):
             layers += [*convolution(before, after, 2), *convolution(after, after)]
         self.trunk = nn.Sequential(*layers)
-        shrink = 2 ** (len(widths) - 1)
+        shrink = stride * 2 ** (len(widths) - 1)
         cells = -(-patch.width // shrink) * -(-patch.height // shrink)
         self.from_eye = nn.Linear(widths[-1] * cells, hidden)
         self.from_head = nn.Linear(2, hidden) if uses_head else None

@@ -1,7 +1,7 @@
 """Synthetic eyes with exact gaze and lid labels, drawn without a display."""
 
 from .renderer import EyeRenderer, RenderedEye
-from .sampling import another_look, other_eye, random_gaze, random_scene
+from .sampling import another_look, look_down, other_eye, random_gaze, random_scene
 from .scene import Scene
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "RenderedEye",
     "Scene",
     "another_look",
+    "look_down",
     "other_eye",
     "random_gaze",
     "random_scene",

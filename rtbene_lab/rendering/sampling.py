@@ -16,7 +16,11 @@ NEAR_LENS_SPREAD_DEG = 7.5
 AWAY_SPREAD_DEG = np.array([38.0, 26.0])
 SHUT_SHARE = 0.12
 HALF_SHUT_SHARE = 0.08
+BOWED_DEG = -5.0, 50.0
+DOWN_IN_HEAD_DEG = 10.0, 45.0
+SHUT_SHARE_WHEN_BOWED = 0.35
 SPECTACLES_SHARE = 0.25
+GLARING_SHARE = 0.3  # of the spectacles: a window or a screen fills much of the lens
 SHAPE_MODES = 20
 SAME_HEAD_SHARE = 0.5
 MIRRORED = np.array([-1, 1, 1])
@@ -54,6 +58,14 @@ def another_look(scene: Scene, rng: Generator) -> Scene:
     """The same person in the same light, a moment later."""
     head = scene.head if rng.random() < SAME_HEAD_SHARE else _head(rng)
     return replace(scene, gaze=random_gaze(rng, head), head=head, closure=_closure(rng))
+
+
+def look_down(scene: Scene, rng: Generator) -> Scene:
+    """The same person over a table, or seen from above: awake, or with the eyes shut."""
+    head = direction(rng.normal(0, 20), -rng.uniform(*BOWED_DEG))
+    in_head = direction(rng.normal(0, 10), -rng.uniform(*DOWN_IN_HEAD_DEG))
+    closure = 1.0 if rng.random() < SHUT_SHARE_WHEN_BOWED else 0.0
+    return replace(scene, head=head, gaze=facing(head) @ in_head, closure=closure)
 
 
 def other_eye(scene: Scene, rng: Generator) -> Scene:
@@ -207,7 +219,7 @@ def _lighting(rng: Generator, skin_colour: Floats) -> Lighting:
 
 def _spectacles(rng: Generator) -> Spectacles:
     top_mm = _log_uniform(rng, 0.8, 5.5)
-    dark = rng.random() < 0.65
+    dark, glaring = rng.random() < 0.65, rng.random() < GLARING_SHARE
     return Spectacles(
         lens_offset_mm=rng.uniform([0, 0, -5], [4, 8, -1]),
         lens_half_size_mm=(rng.uniform(23, 27), rng.uniform(13, 21)),
@@ -216,5 +228,5 @@ def _spectacles(rng: Generator) -> Spectacles:
         frame_colour=_tint(rng, 0.35) * (0.015 if dark else _log_uniform(rng, 0.04, 0.6)),
         lens_opacity=_log_uniform(rng, 0.02, 0.3),
         reflection_colour=_log_uniform(rng, 0.1, 0.9) * np.exp(rng.normal(0, 0.2, 3)),
-        reflection_threshold=rng.uniform(0.5, 1),
+        reflection_threshold=rng.uniform(0.25, 0.5) if glaring else rng.uniform(0.5, 1),
     )
