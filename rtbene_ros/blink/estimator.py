@@ -1,47 +1,72 @@
 """The blink stage: the state of each eye, and the events that follow from it."""
 
 import math
+from dataclasses import dataclass
 
 from rtbene_ros.blink.events import EventDetector
 from rtbene_ros.blink.eyes import EyeReader
-from rtbene_ros.blink.statistics import WINDOW, StatisticsWindow
+from rtbene_ros.blink.statistics import StatisticsWindow
 from rtbene_ros.results import BlinkEvent, BlinkReading, Face
 from rtbene_ros.settings import BlinkSettings, RuntimeSettings
 
+_FORGET_TIME = 31.0  # seconds unseen; no id comes back after so long
+
+
+@dataclass(frozen=True)
+class _History:
+    events: EventDetector
+    window: StatisticsWindow
+
 
 class BlinkEstimator:
+    """Follows the eyes of everybody in one stream of frames.
+
+    >>> readings, events = estimator.process(faces, time)
+    >>> asleep = [reading.statistics.perclos > 0.15 for reading in readings]
+    """
+
     def __init__(self, settings: BlinkSettings, runtime: RuntimeSettings) -> None:
-        self.settings = settings
         self._reader = EyeReader(settings.blink_model, runtime)
         self.reset()
+        self.configure(settings)
+
+    def configure(self, settings: BlinkSettings) -> None:
+        """Use these settings from the next frame on."""
+        self.settings = settings
+        for history in self._histories.values():
+            history.events.settings = settings
+            history.window.length = settings.statistics_window
 
     def reset(self) -> None:
-        self._histories: dict[str, tuple[EventDetector, StatisticsWindow]] = {}
+        """Forget everybody."""
+        self._histories: dict[str, _History] = {}
         self._time = -math.inf
 
     def process(
         self, faces: list[Face], time: float
     ) -> tuple[list[BlinkReading], list[BlinkEvent]]:
-        """A reading for each face, and the events that became known at this time."""
+        """A reading for each face, and the events that became known at this time, in seconds."""
+        events = []
         if time < self._time:
+            events = self.finish()
             self.reset()
         self._time = time
         states = self._reader.read(faces, self.settings.closed_threshold)
         eyes = {face.id: state for face, state in zip(faces, states, strict=True)}
-        for name in eyes.keys() - self._histories.keys():
-            self._histories[name] = EventDetector(name, self.settings), StatisticsWindow(time)
+        for name in eyes:
+            if name not in self._histories:
+                window = StatisticsWindow(time, self.settings.statistics_window)
+                self._histories[name] = _History(EventDetector(name, self.settings), window)
 
-        events = []
-        for name, (detector, window) in list(self._histories.items()):
-            detector.settings = self.settings
-            new = detector.update(time, eyes.get(name))
-            window.update(time, eyes.get(name), new)
+        for name, history in list(self._histories.items()):
+            new = history.events.update(time, eyes.get(name))
+            history.window.update(time, eyes.get(name), new)
             events += new
-            if time - window.seen_at > WINDOW:
+            if time - history.window.seen_at > _FORGET_TIME:
                 del self._histories[name]
-        readings = [BlinkReading(eyes[name], self._histories[name][1].summary) for name in eyes]
+        readings = [BlinkReading(eyes[name], self._histories[name].window.summary) for name in eyes]
         return readings, events
 
     def finish(self) -> list[BlinkEvent]:
-        """The closures that are still under way when a video ends."""
-        return [event for detector, _ in self._histories.values() for event in detector.finish()]
+        """End the closures that are under way when the frames stop. One picture shows none."""
+        return [event for history in self._histories.values() for event in history.events.finish()]

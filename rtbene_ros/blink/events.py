@@ -23,6 +23,7 @@ _ABOVE_NOISE = 6.0  # a dip is also this many times the usual change from frame 
 _CLOSING_TIME = 0.2  # the most that lids take to close
 _PARTING_TIME = 0.15  # the longest wait for them to part, once no eye counts as closed
 _MAX_PARTIAL = 0.45
+_BRIEF = 0.25  # shut for no longer, a closure is a blink even if a video cuts it off
 _MIN_WINK = 0.15
 _MAX_GAP = 0.5  # unseen for longer, a closure's end cannot be known
 
@@ -83,6 +84,14 @@ class _Closure:
             return EventKind.LONG_CLOSURE
         return EventKind.BLINK if self.shut else None
 
+    @property
+    def seen_closing(self) -> bool:
+        return self.before > 0
+
+    @property
+    def is_brief(self) -> bool:
+        return self.shut.length <= _BRIEF
+
 
 @dataclass
 class _Wink:
@@ -113,9 +122,7 @@ class EventDetector:
         """Take one frame, with None if the subject is not in it."""
         events = []
         if time - self._seen_at > _MAX_GAP:
-            # An announced closure must get its end; what a shorter one was is not known.
-            events = self.finish() if self._closure and self._closure.announced else []
-            self._closure, self._wink, self._shut = None, None, False
+            events = self._lose()
         if eyes is None or eyes.closed is None:
             return events
         self._changes.append(abs(eyes.openness - self._openness))
@@ -129,9 +136,25 @@ class EventDetector:
         return events + self._follow_one(time, seen)
 
     def finish(self) -> list[BlinkEvent]:
-        """End a closure that the end of a video cuts off. Nearly all short ones are blinks."""
-        closure, time = self._closure, self._seen_at
-        return (self._end(closure.kind, closure, time) if closure else []) + self._end_wink(time)
+        """End what the end of the frames cuts off. Lids that have only just met are a blink's."""
+        closure = self._closure
+        if (
+            closure
+            and closure.kind is EventKind.BLINK
+            and closure.seen_closing
+            and closure.is_brief
+        ):
+            return self._end(EventKind.BLINK, closure, self._seen_at) + self._lose()
+        return self._lose()
+
+    def _lose(self) -> list[BlinkEvent]:
+        """An announced closure must get its end; what a shorter one was is not known."""
+        closure = self._closure
+        self._closure, self._wink, self._shut = None, None, False
+        if not (closure and closure.announced):
+            return []
+        kind, end = EventKind.LONG_CLOSURE, closure.shut.last
+        return [BlinkEvent(self._subject, kind, closure.start, end, lost=True)]
 
     def _is_shut(self, chance: float, was: bool) -> bool:
         return chance > self.settings.closed_threshold * (_HYSTERESIS if was else 1)

@@ -4,15 +4,20 @@ from collections import deque
 
 from rtbene_ros.results import BlinkEvent, BlinkStatistics, EventKind, Eyes
 
-WINDOW = 60.0  # seconds
+_LEAST_FOR_A_RATE = 10.0  # seconds covered; people blink about three times in them
 _MAX_FRAME_TIME = 0.5  # seconds that one frame can speak for
+_STEP = 0.25  # seconds between the totals that are kept, so that an hour's window stays small
 
 
 class StatisticsWindow:
-    def __init__(self, time: float) -> None:
+    """Counts only the time in which the eyes could be read. `length` is in seconds."""
+
+    def __init__(self, time: float, length: float) -> None:
+        self.length = length
         self.seen_at = self._time = time
-        # Running totals of seconds seen and seconds closed, so that a summary is one subtraction.
-        self._totals = deque([(time, 0.0, 0.0)])
+        # Running totals of seconds, and their past values, so that a summary is one subtraction.
+        self._covered = self._closed = 0.0
+        self._past = deque([(time, 0.0, 0.0)])
         self._blinks: deque[BlinkEvent] = deque()
 
     def update(self, time: float, eyes: Eyes | None, events: list[BlinkEvent]) -> None:
@@ -20,21 +25,25 @@ class StatisticsWindow:
         elapsed, self._time = min(time - self._time, _MAX_FRAME_TIME), time
         if eyes is not None:
             self.seen_at = time
-            if eyes.closed is not None and elapsed > 0:
-                _, seen, closed = self._totals[-1]
-                self._totals.append((time, seen + elapsed, closed + elapsed * eyes.closed))
+            if eyes.closed is not None:
+                self._covered += elapsed
+                self._closed += elapsed * eyes.closed
+        if time - self._past[-1][0] >= _STEP:
+            self._past.append((time, self._covered, self._closed))
         self._blinks.extend(event for event in events if event.kind is EventKind.BLINK)
-        while len(self._totals) > 1 and self._totals[1][0] <= time - WINDOW:
-            self._totals.popleft()
-        while self._blinks and self._blinks[0].end <= time - WINDOW:
+        while self._past[0][0] < time - self.length:
+            self._past.popleft()
+        while self._blinks and self._blinks[0].end < self._past[0][0]:
             self._blinks.popleft()
 
     @property
     def summary(self) -> BlinkStatistics:
-        (_, seen_then, closed_then), (_, seen_now, closed_now) = self._totals[0], self._totals[-1]
-        seen, count = seen_now - seen_then, len(self._blinks)
+        """The figures up to the last frame."""
+        _, covered_then, closed_then = self._past[0]
+        covered, count = self._covered - covered_then, len(self._blinks)
         return BlinkStatistics(
-            rate=60 * count / seen if seen else 0.0,
+            rate=60 * count / covered if covered >= _LEAST_FOR_A_RATE else None,
             mean_duration=sum(blink.duration for blink in self._blinks) / count if count else 0.0,
-            perclos=min((closed_now - closed_then) / seen, 1.0) if seen else 0.0,
+            perclos=min((self._closed - closed_then) / covered, 1.0) if covered else 0.0,
+            covered=covered,
         )

@@ -126,7 +126,7 @@ def test_on_any_input_events_are_ordered_and_each_announcement_is_ended(steps):
 
 
 def test_statistics_cover_the_last_minute():
-    detector, window = EventDetector("a", BlinkSettings()), StatisticsWindow(0.0)
+    detector, window = EventDetector("a", BlinkSettings()), StatisticsWindow(0.0, 60.0)
     for time in np.arange(0, 130, 1 / 30):
         state = eyes(lids(1, 0.2)(time % (2 if time < 60 else 4)))
         window.update(time, state, detector.update(time, state))
