@@ -86,7 +86,7 @@ def fairface_turned(data: Path, split: Split) -> Iterator[Photograph]:
 
 
 def pointing04(data: Path, split: Split, steep: bool = False) -> Iterator[Photograph]:
-    """Turned heads of people who are awake: at poses that show the eyes well, or the `steep` rest."""
+    """Turned heads of people who are awake: poses that show the eyes well, or the `steep` rest."""
     archive = Archive.named(data, "gaze/pointing04")
     for row in archive.table("labels.csv", HEAD_POSES):
         seen = abs(row["pan_deg"]) <= 60 and abs(row["tilt_deg"]) <= 30

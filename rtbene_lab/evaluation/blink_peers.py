@@ -16,10 +16,11 @@ from rtbene_lab.evaluation.frame_scores import FrameScore
 from rtbene_lab.evaluation.peers import IntelGaze, MediaPipe
 from rtbene_ros.arrays import Array
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.geometry.patches import EYE_WIDTH, PatchSpec
+from rtbene_ros.geometry.paper_patches import LevelledPatch
+from rtbene_ros.geometry.patches import EYE_WIDTH
 from rtbene_ros.io.reading import Frame, Source
 
-_INTEL_PATCH = PatchSpec(32, 32, 32 / IntelGaze.EYE_SQUARE / EYE_WIDTH, warped=False)
+_INTEL_PATCH = LevelledPatch(32, 32, 32 / IntelGaze.EYE_SQUARE / EYE_WIDTH)
 
 
 def intel_on_eyes(peers: Path, eyes: EyeSet) -> Array:
