@@ -1,6 +1,8 @@
 import os
+import resource
 import subprocess
 import sys
+from contextlib import contextmanager
 
 
 def rtbene(*arguments, **environment):
@@ -15,3 +17,14 @@ def assert_one_line_error(finished, *words):
     assert line.startswith("rtbene: error: ")
     for word in words:
         assert word in line
+
+
+@contextmanager
+def disk_of(size):
+    """No file can grow beyond `size` bytes, in this process and those that it starts."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)

@@ -26,5 +26,7 @@ def main(argv: list[str] | None = None) -> int:
         else len(words)
     )
     arguments = parser.parse_args(words[:ours], argparse.Namespace(ros_args=words[ours:]))
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
+    for stop in (signal.SIGTERM, signal.SIGHUP):  # as Ctrl-C, so that files are closed
+        if signal.getsignal(stop) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(stop, signal.default_int_handler)
     return exit_status(lambda: arguments.command(arguments))

@@ -1,63 +1,122 @@
-"""An H.264 video that keeps its frames' timing."""
+"""An H.264 video that keeps its frames' timing, and plays however its writing ends."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
+import PIL.Image
+from PIL.PngImagePlugin import PngInfo
 
 from rtbene_ros.arrays import Image
-from rtbene_ros.errors import RtbeneError
-from rtbene_ros.runtime.files import written_whole
+from rtbene_ros.runtime.files import (
+    MARK,
+    check_suffix,
+    check_writable,
+    refuse_foreign,
+    writing,
+    written_whole,
+)
 
 _TICKS = 1000  # per second
 _PAUSE = 500  # ticks between one source's last frame and the next one's first
 
+# Each half second goes to the disk as a piece that plays without the index at the file's end.
+_PIECES = {"movflags": "hybrid_fragmented", "frag_duration": "500000", "flush_packets": "1"}
+_CLUSTERS = {"cluster_time_limit": "500", "flush_packets": "1"}
+_OPTIONS = {".mp4": _PIECES, ".mkv": _CLUSTERS, ".mov": _PIECES}
+_ENCODER = {"preset": "veryfast", "tune": "zerolatency"}  # it holds no frames back
+VIDEO_FORMATS = tuple(_OPTIONS)
+
 
 class VideoWriter:
-    def __init__(self, container: av.container.OutputContainer) -> None:
-        self._container = container
-        self._stream = container.add_stream("libx264", options={"preset": "veryfast"})
-        self._codec = self._stream.codec_context
-        self._codec.time_base = Fraction(1, _TICKS)
+    """Use it through `video_writer`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._container: av.container.OutputContainer | None = None
+        self._closed = False
         self._origin = 0  # the tick at which time is zero
-        self._tick: int | None = None
+        self._tick = -_PAUSE
 
     def write(self, image: Image, time: float) -> None:
-        """The first frame sets the size. A time that goes back starts a new scene."""
-        tick = round(time * _TICKS) + self._origin
-        if self._tick is None:
-            self._codec.height, self._codec.width = (side + side % 2 for side in image.shape[:2])
-        if self._tick is None or tick <= self._tick:
-            start = 0 if self._tick is None else self._tick + _PAUSE
-            self._origin, tick = self._origin + start - tick, start
-        fitted = _letterboxed(image, self._codec.width, self._codec.height)
-        frame = av.VideoFrame.from_ndarray(fitted, format="bgr24")
-        frame.pts = self._tick = tick
-        self._container.mux(self._stream.encode(frame))
+        """Add a BGR image at a time in seconds. A time that goes back starts a new scene.
 
-    def finish(self) -> bool:
-        """Flush the encoder, and say whether there was any frame."""
-        if self._tick is not None:
-            self._container.mux(self._stream.encode())
-        return self._tick is not None
+        The first frame sets the size. If the disk fails, this raises `RtbeneError` once, and drops
+        all later frames; the earlier ones play.
+        """
+        if self._closed:
+            return
+        with writing(self.path):
+            try:
+                self._write(image, time)
+            except OSError:
+                with suppress(OSError):
+                    self._close()
+                raise
+
+    def close(self) -> None:
+        """End the file."""
+        with writing(self.path):
+            self._close()
+
+    def _write(self, image: Image, time: float) -> None:
+        tick = round(time * _TICKS) + self._origin
+        if not self._container or tick < self._tick or not time:
+            start = self._tick + _PAUSE
+            self._origin, tick = self._origin + start - tick, start
+        self._container = self._container or self._open(*image.shape[:2])
+        stream = self._container.streams.video[0]
+        fitted = _letterboxed(image, stream.codec_context.width, stream.codec_context.height)
+        frame = av.VideoFrame.from_ndarray(fitted, format="bgr24")
+        frame.pts = self._tick = max(tick, self._tick + 1)
+        self._container.mux(stream.encode(frame))
+
+    def _open(self, height: int, width: int) -> av.container.OutputContainer:
+        options = _OPTIONS[self.path.suffix.lower()]
+        container = av.open(str(self.path.absolute()), "w", container_options=options)
+        container.metadata["comment"] = MARK
+        codec = container.add_stream("libx264", options=_ENCODER).codec_context
+        codec.time_base = Fraction(1, _TICKS)
+        codec.height, codec.width = height + height % 2, width + width % 2
+        return container
+
+    def _close(self) -> None:
+        container, self._container, self._closed = self._container, None, True
+        if container:
+            container.close()
 
 
 @contextmanager
 def video_writer(path: Path) -> Iterator[VideoWriter]:
-    """The file appears when the block succeeds, provided that a frame was written."""
-    if path.suffix.lower() not in (".mp4", ".mkv", ".mov"):
-        raise RtbeneError(f"cannot write {path}: name an .mp4, .mkv or .mov file")
+    """Record to an .mp4, .mkv or .mov file, from the first frame on.
+
+    It replaces only a video that it wrote itself. If the process is killed, the last half second
+    is lost.
+
+        with video_writer(Path("out.mp4")) as video:
+            video.write(image, time=0.0)
+    """
+    check_suffix(path, *VIDEO_FORMATS)
+    refuse_foreign(path)
+    check_writable(path)
+    writer = VideoWriter(path)
+    try:
+        yield writer
+    finally:
+        writer.close()
+
+
+def save_picture(image: Image, path: Path) -> None:
+    """Write a BGR image as a PNG or a JPEG, by its name, with our mark."""
+    about = PngInfo()
+    about.add_text("Software", MARK)
     with written_whole(path) as part:
-        with av.open(str(part), "w") as container:
-            writer = VideoWriter(container)
-            yield writer
-            has_frames = writer.finish()
-        if not has_frames:
-            part.unlink()
+        picture = PIL.Image.fromarray(cv2.cvtColor(image, cv2.COLOR_BGR2RGB))
+        picture.save(part, pnginfo=about, comment=MARK, quality=92)
 
 
 def _letterboxed(image: Image, width: int, height: int) -> Image:

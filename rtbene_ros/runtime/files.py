@@ -1,5 +1,6 @@
-"""Writing a file so that it is either whole or absent."""
+"""Writing files so that nothing is lost: neither somebody else's, nor a good one of ours."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,22 +8,76 @@ from pathlib import Path
 
 from rtbene_ros.errors import RtbeneError
 
+MARK = "Made by rtbene_ros"  # in the metadata of our videos, pictures and pages
+_ENDS = 8192  # bytes at each end of a file, where formats keep their metadata
+_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn the system's error into one that says which file could not be written."""
+    try:
+        yield
+    except OSError as error:
+        raise RtbeneError(f"cannot write {path}: {error.strerror}") from error
+
 
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` if the block succeeds and keeps it."""
+    """Yield a scratch path that takes the place of `path` if the block succeeds and keeps it.
+
+    A full disk raises `RtbeneError`, and leaves `path` as it was.
+    """
     if path.exists() and not path.is_file():
         raise RtbeneError(f"cannot write {path}: it is not a regular file")
     target = path.resolve()
     scratch = target.with_name(f".{target.stem}.{os.getpid()}.part{target.suffix}")
-    try:
+    with writing(path):
         scratch.parent.mkdir(parents=True, exist_ok=True)
         scratch.touch()
-    except OSError as error:
-        raise RtbeneError(f"cannot write {path}: {error.strerror}") from error
     try:
         yield scratch
         if scratch.exists():
             scratch.replace(target)
+    except OSError as error:
+        if error.errno not in _NO_ROOM:  # it may be about any file that the block reads
+            raise
+        with writing(path):
+            raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def check_writable(path: Path) -> None:
+    """Raise now what writing `path` would raise later. This makes its folder."""
+    with written_whole(path) as scratch:
+        scratch.unlink()
+
+
+def is_ours(path: Path, mark: str = MARK) -> bool:
+    """Whether the start or the end of a file has the text that we put into files of its kind."""
+    with path.open("rb") as file:
+        start = file.read(_ENDS)
+        file.seek(max(path.stat().st_size - _ENDS, 0))
+        return mark.encode() in start + file.read()
+
+
+def refuse_foreign(path: Path, mark: str = MARK) -> None:
+    """Raise if writing `path` would destroy a file that we did not write."""
+    with writing(path):
+        if path.is_file() and path.stat().st_size and not is_ours(path, mark):
+            raise RtbeneError(
+                f"will not replace {path}: rtbene did not write it; choose another name, "
+                "or remove it"
+            )
+
+
+def partial_path(path: Path) -> Path:
+    """The name of an output while it is unfinished: results.partial.jsonl."""
+    return path.with_name(f"{path.stem}.partial{path.suffix}")
+
+
+def check_suffix(path: Path, *suffixes: str) -> None:
+    """Raise unless the name ends as files of the format that we write do."""
+    if path.suffix.lower() not in suffixes:
+        raise RtbeneError(f"cannot write {path}: name a {' or '.join(suffixes)} file")
