@@ -9,15 +9,19 @@ from typing import Any
 
 import cv2
 import numpy as np
-import yaml
 
 from rtbene_ros.arrays import Array
-from rtbene_ros.errors import RtbeneError
+from rtbene_ros.errors import RtbeneError, naming
+from rtbene_ros.geometry.calibration_files import read_calibration
 
 
 @dataclass(frozen=True)
 class Camera:
-    """Intrinsics in pixels, for images of `width` x `height`."""
+    """Intrinsics in pixels, for images of `width` x `height`.
+
+    camera = Camera(640, 480, fx=600, fy=600, cx=320, cy=240)
+    camera = Camera.from_file("calibration.yaml")
+    """
 
     width: int
     height: int
@@ -43,6 +47,7 @@ class Camera:
     @classmethod
     @lru_cache(maxsize=8)
     def from_field_of_view(cls, width: int, height: int, diagonal_degrees: float) -> "Camera":
+        """An ideal lens that sees this angle from corner to corner."""
         focal = math.hypot(width, height) / 2 / math.tan(math.radians(diagonal_degrees) / 2)
         return cls(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
 
@@ -53,10 +58,16 @@ class Camera:
         """From the fields of a `CameraInfo`."""
         if any(d) and model not in ("plumb_bob", "rational_polynomial", "equidistant"):
             raise RtbeneError(f"the distortion model {model!r} is not supported")
-        fx, _, cx, _, fy, cy, _, _, _ = map(float, k)
+        fx, _, cx, _, fy, cy, *last_row = map(float, k)
+        if any(last_row[:2]):
+            raise RtbeneError(
+                "the camera matrix is transposed, as MATLAB's IntrinsicMatrix is; "
+                "its last row must be 0, 0, 1"
+            )
         fisheye, lens = model == "equidistant", tuple(map(float, d))
         if fisheye and not any(lens[4:]):  # some drivers pad it to five values
             lens = (*lens, 0.0, 0.0, 0.0, 0.0)[:4]
+        lens = lens if any(lens[8:]) else lens[:8]  # OpenCV pads it to fourteen
         lens = lens if fisheye or any(lens) else ()
         return cls(int(width), int(height), fx, fy, cx, cy, lens, fisheye)
 
@@ -82,28 +93,18 @@ class Camera:
 
     @classmethod
     def from_file(cls, path: str | Path) -> "Camera":
-        """From the YAML file that ROS's `camera_calibration` writes."""
-        try:
-            about = yaml.safe_load(Path(path).expanduser().read_bytes())
-            return cls.from_ros(
-                about["image_width"],
-                about["image_height"],
-                about["camera_matrix"]["data"],
-                about["distortion_coefficients"]["data"],
-                about.get("distortion_model", "plumb_bob"),
-            )
-        except OSError as error:
-            raise RtbeneError(f"cannot read the calibration {path}: {error.strerror}") from error
-        except KeyError as error:
-            raise RtbeneError(f"the calibration {path} has no {error}") from error
-        except yaml.MarkedYAMLError as error:
-            line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-            raise RtbeneError(f"{path} is not valid YAML: {line}{error.problem}") from error
-        except (yaml.YAMLError, TypeError, ValueError) as error:
-            raise RtbeneError(f"{path} is not a camera_info YAML file") from error
+        """From a calibration as ROS, `ros2 topic echo`, OpenCV or Kalibr saves it."""
+        info = read_calibration(Path(path).expanduser())
+        with naming(path):
+            width = (info.roi.width or info.width) // (info.binning_x or 1)
+            height = (info.roi.height or info.height) // (info.binning_y or 1)
+            if not (camera := cls.from_info(info, "", width, height)):
+                raise RtbeneError("its focal length must be positive; calibrate the camera")
+            return camera
 
     @cached_property
     def matrix(self) -> Array:
+        """3 x 3, from rays to pixels."""
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1.0]])
 
     def resized(self, width: int, height: int) -> "Camera":
@@ -118,6 +119,13 @@ class Camera:
         cx = (self.cx - (self.width - 1) / 2) * scale + (width - 1) / 2
         cy = (self.cy - (self.height - 1) / 2) * scale + (height - 1) / 2
         fx, fy = self.fx * scale, self.fy * scale
+        return replace(self, width=width, height=height, fx=fx, fy=fy, cx=cx, cy=cy)
+
+    def stretched(self, width: int, height: int) -> "Camera":
+        """The same lens, after its whole picture has been stretched to this size."""
+        across, down = width / self.width, height / self.height
+        cx, cy = (self.cx + 0.5) * across - 0.5, (self.cy + 0.5) * down - 0.5
+        fx, fy = self.fx * across, self.fy * down
         return replace(self, width=width, height=height, fx=fx, fy=fy, cx=cx, cy=cy)
 
     @cached_property
