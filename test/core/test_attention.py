@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+from rtbene_ros import RtbeneError
 from rtbene_ros.gaze.attention import AttentionEstimator
-from rtbene_ros.geometry.directions import unit
+from rtbene_ros.gaze.targets import Point, Zone, fields_of, read_targets, to_target
+from rtbene_ros.geometry.directions import from_angles, unit
 from rtbene_ros.results import Gaze, TargetKind
 from rtbene_ros.settings import AttentionSettings
 
@@ -64,3 +66,71 @@ def test_the_pipeline_takes_targets(look, pipeline, portrait):
         portrait, 0.03, targets={"cup": gaze.origin + gaze.direction}
     ).subjects
     assert subject.attention.target == "cup"
+
+
+def looked_at(targets, yaw, pitch=0.0, degrees=7.0):
+    point = LEFT + from_angles(np.radians([pitch, yaw]))
+    estimator = AttentionEstimator(AttentionSettings())
+    return estimator.process([person("a", LEFT, point, degrees)], 0, targets)[0].target
+
+
+@pytest.mark.parametrize("degrees", [2, 7, 12])
+@pytest.mark.parametrize(
+    ("distance", "radius"), [(0.2, None), (1, 0.5), (0.08, None), (0.5, 0.49), (3, 0), (3, 2)]
+)
+def test_a_target_on_the_ray_is_looked_at_however_near_or_large(distance, radius, degrees):
+    targets = {"it": Point(*LEFT - (0, 0, distance), radius)}
+    assert looked_at(targets, 0, degrees=degrees) == "it"
+    assert looked_at(targets, 100, degrees=degrees) == ""
+
+
+def test_a_large_target_ends_at_its_edge():
+    targets = {"board": Point(*LEFT - (0, 0, 1), 0.5)}  # 30 degrees from its middle
+    assert [looked_at(targets, yaw, degrees=3) for yaw in (28, 33)] == ["board", ""]
+
+
+def test_a_look_between_two_near_targets_is_at_the_nearer_and_not_at_nothing():
+    targets = {"a": Point(*LEFT - (0.05, 0, 1)), "b": Point(*LEFT - (-0.05, 0, 1))}
+    assert [looked_at(targets, yaw) for yaw in (0.1, -0.1)] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("yaw", "pitch", "target"),
+    [(15, 0, "road"), (11, -9, "road"), (9, 0, ""), (15, -11, ""), (50, 20, "mirror")],
+)
+def test_a_zone_takes_the_directions_inside_it_and_the_smaller_comes_first(yaw, pitch, target):
+    zones = {"road": Zone((10, 70), (-10, 40)), "mirror": Zone((46, 54), (17, 23))}
+    assert looked_at(zones, yaw, pitch) == target
+
+
+def test_a_file_of_targets_keeps_its_names_as_text(tmp_path):
+    text = "no: {point: [1, 0, 1e-1]}\n007:\n  yaw: [-5, 5]\n  pitch: [0, 9]\n"
+    text += "Zoë: {point: [0, 0, 1], radius: 2}"
+    (tmp_path / "a.yaml").write_bytes(text.encode("utf-16"))
+    targets = read_targets(tmp_path / "a.yaml")
+    assert targets == {
+        "no": Point(1, 0, 0.1),
+        "007": Zone((-5, 5), (0, 9)),
+        "Zoë": Point(0, 0, 1, 2),
+    }
+    assert all(to_target(name, fields_of(it)) == it for name, it in targets.items())
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no targets"),
+        ("a: [0, 0, 1]", "'a': give it `point`"),
+        ("a: {point: [0, 0, 1], raduis: 1}", "'a': give it `point`"),
+        ("a: {point: [0,5, 0, 1]}", "point must be 3 numbers"),
+        ("a: {point: [nan, 0, 1]}", "point must be 3 numbers"),
+        ("a: {point: [0, 0, 1], radius: 15}", "in metres"),
+        ("a: {yaw: [5, -5], pitch: [0, 1]}", "yaw is 5 to -5"),
+        ("a: {point: [0, 0, 1]}\na: {point: [0, 0, 2]}", "line 2: 'a' is given twice"),
+        ("a: {point: [0, 0, 1]", "not valid YAML"),
+    ],
+)
+def test_a_bad_target_is_refused_with_its_cause(tmp_path, text, cause):
+    (tmp_path / "a.yaml").write_text(text)
+    with pytest.raises(RtbeneError, match=f"a.yaml: .*{cause}"):
+        read_targets(tmp_path / "a.yaml")
