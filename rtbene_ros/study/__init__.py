@@ -1,0 +1,1 @@
+"""From results to what a study counts: episodes, each person's figures, tables and a report."""
