@@ -1,30 +1,43 @@
 SHELL := bash
 ACTIVATE := . build/activate &&
+INSTALL := $(ACTIVATE) python -m pip install --quiet
 INPUT ?= $(or $(wildcard /dev/video0),--demo)
 # Set up again when another ROS, or none, is sourced.
 READY := build/ready-$(or $(ROS_DISTRO),wheels)
-# Tests train on it, and they have no network.
+# The laboratory's tests train on it, and they have no network.
 BACKBONE := mobilenetv3_small_100.lamb_in1k
+# ROS brings pytest plugins that break newer versions of pytest, and none is needed.
+PYTEST := $(ACTIVATE) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 scripts/isolated python -m pytest
 
-.PHONY: run test setup clean
+.PHONY: run test test-lab lint setup setup-test setup-lab clean
 
 run: setup
 	$(ACTIVATE) rtbene fetch-models $(filter --demo,$(INPUT))
 	$(ACTIVATE) scripts/isolated rtbene run $(INPUT) --video build/annotated.mp4
 
-# ROS brings pytest plugins that break newer versions of pytest, and none is needed.
-test: export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
-test: setup
-	$(ACTIVATE) python -m pip install --quiet --requirement requirements/test.txt
-	$(ACTIVATE) python -m pip install --quiet --no-deps 'face-alignment>=1.5'
-	$(ACTIVATE) rtbene fetch-models --demo
-	$(ACTIVATE) python -c 'import timm; timm.create_model("$(BACKBONE)", pretrained=True)'
-	$(ACTIVATE) scripts/isolated python -m pytest
+test: setup-test
+	$(PYTEST) --ignore test/lab
+
+test-lab: setup-lab
+	$(PYTEST) test/lab
+
+lint: setup-lab
+	$(INSTALL) --requirement requirements/lint.txt
+	$(ACTIVATE) ruff check . && ruff format --check . && lint-imports && mypy
 
 setup: $(READY)
 
-$(READY): CMakeLists.txt package.xml pyproject.toml requirements/ros-wheels.txt \
-		$(wildcard cmake/* msg/* srv/* scripts/* test/standins/*/msg/*)
+setup-test: setup
+	$(INSTALL) --requirement requirements/test.txt
+	$(ACTIVATE) rtbene fetch-models --demo
+
+setup-lab: setup-test
+	$(INSTALL) --requirement requirements/lab.txt
+	$(INSTALL) --no-deps 'face-alignment>=1.5'
+	$(ACTIVATE) python -c 'import timm; timm.create_model("$(BACKBONE)", pretrained=True)'
+
+$(READY): CMakeLists.txt package.xml setup.cfg setup.py requirements/ros-wheels.txt \
+		$(wildcard cmake/* config/* launch/* msg/* srv/* scripts/* test/standins/*/msg/*)
 	rm -f build/ready-*
 	scripts/setup
 	touch $@

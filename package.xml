@@ -2,7 +2,7 @@
 <package format="3">
   <name>rtbene_ros</name>
   <version>0.1.0</version>
-  <description>Real-time blink and gaze estimation for everybody in front of a robot's camera.</description>
+  <description>Real-time blink and gaze estimation for everybody in front of a robot's camera</description>
   <maintainer email="maintainers@users.noreply.rtbeneros.example">The rtbene_ros maintainers</maintainer>
   <license>Apache-2.0</license>
 
@@ -29,7 +29,7 @@
   <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- LiteRT, PyAV and rosbags come from scripts/install_dependencies. -->
+  <!-- What else setup.cfg lists comes from scripts/install_dependencies. -->
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>

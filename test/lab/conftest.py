@@ -1,0 +1,3 @@
+import pytest
+
+pytest.importorskip("lightning", reason="`make test-lab` installs what the laboratory needs")
