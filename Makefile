@@ -4,8 +4,8 @@ INSTALL := $(ACTIVATE) python -m pip install --quiet
 INPUT ?= $(or $(wildcard /dev/video0),--demo)
 # Set up again when another ROS, or none, is sourced.
 READY := build/ready-$(or $(ROS_DISTRO),wheels)
-# The laboratory's tests train on it, and they have no network.
-BACKBONE := mobilenetv3_small_100.lamb_in1k
+# The laboratory's tests train on them, and they have no network.
+BACKBONES := mobilenetv3_small_100.lamb_in1k resnet18.a1_in1k
 # ROS brings pytest plugins that break newer versions of pytest, and none is needed.
 PYTEST := $(ACTIVATE) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 scripts/isolated python -m pytest
 
@@ -34,7 +34,7 @@ setup-test: setup
 setup-lab: setup-test
 	$(INSTALL) --requirement requirements/lab.txt
 	$(INSTALL) --no-deps 'face-alignment>=1.5'
-	$(ACTIVATE) python -c 'import timm; timm.create_model("$(BACKBONE)", pretrained=True)'
+	$(ACTIVATE) python -c 'import timm; [timm.create_model(it, True) for it in "$(BACKBONES)".split()]'
 
 $(READY): CMakeLists.txt package.xml setup.cfg setup.py requirements/ros-wheels.txt \
 		$(wildcard cmake/* config/* launch/* msg/* srv/* scripts/* test/standins/*/msg/*)

@@ -11,6 +11,7 @@ from rtbene_lab.cli.training_options import (
     SCREEN_OPTIONS,
     add_options,
     add_run_options,
+    add_schedule_options,
     add_set_options,
     catalogue_of,
     run_of,
@@ -39,6 +40,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--no-fusion", action="store_true", help="a probability for each eye")
     parser.add_argument("--peers", type=Path, metavar="DIR", help=PEERS_HELP)
     add_run_options(parser, "rt-bene-experiment", resume=False)
+    add_schedule_options(parser)
     parser.set_defaults(refuse=parser.error)
 
     parser = add_command(experiments, "gaze-estimator", gaze_estimator)
@@ -49,6 +51,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--seeds", type=positive, default=3, help="runs of each; default: 3")
     add_options(parser, SCREEN_OPTIONS)
     add_run_options(parser, "gaze-estimator-experiment", resume=False)
+    add_schedule_options(parser)
 
 
 def rt_bene(arguments: argparse.Namespace) -> int:

@@ -1,4 +1,4 @@
-"""`rtbene render` and `rtbene train`."""
+"""`rtbene render`, `rtbene train` and `rtbene rebuild`."""
 
 import argparse
 from pathlib import Path
@@ -10,6 +10,7 @@ from rtbene_lab.cli.training_options import (
     Options,
     add_options,
     add_run_options,
+    add_schedule_options,
     add_set_options,
     catalogue_of,
     run_of,
@@ -65,6 +66,10 @@ _NETWORKS: dict[str, tuple[str, tuple[str, ...], Options]] = {
                 "help": "GazeCapture, or folders from `rtbene render-screens`",
             },
             "grid": {"type": positive, "default": 50, "help": "cells along a side; default: 50"},
+            "given_boxes": {
+                "action": "store_true",
+                "help": "take the recordings' own eye boxes, and not the localiser's",
+            },
             **SCREEN_OPTIONS,
         },
     ),
@@ -115,10 +120,16 @@ def add_commands(commands: Commands) -> None:
         if {"renders", "w300_lp"} & set(sets):
             parser.add_argument("--without", nargs="+", metavar="SET", help="leave sets out")
         add_run_options(parser, name)
+        add_schedule_options(parser)
 
     parser = add_command(networks, "head-template", head_template)
     parser.add_argument("data", type=Path, help="the folder that holds gaze/")
     parser.add_argument("--output", required=True, type=Path, metavar="FILE.csv")
+
+    parser = add_command(commands, "rebuild", rebuild)
+    parser.add_argument("data", type=Path, help="it holds blink/, gaze/ and eye_model/")
+    parser.add_argument("--trial", action="store_true", help="only a few batches of each step")
+    add_run_options(parser, "rebuild", resume=False)
 
 
 def render(arguments: argparse.Namespace) -> int:
@@ -155,6 +166,15 @@ def train(arguments: argparse.Namespace) -> int:
     training = Training(catalogue_of(arguments), run, arguments.without, schedule_of(arguments))
     options = {name: getattr(arguments, name) for name in _NETWORKS[arguments.network][2]}
     print(getattr(training, arguments.network.replace("-", "_"))(**options))
+    return 0
+
+
+def rebuild(arguments: argparse.Namespace) -> int:
+    """Make every shipped network from the data. Run again, it goes on where it stopped."""
+    run = run_of(arguments)
+    from rtbene_lab.recipes.rebuild import Rebuild
+
+    print(Rebuild(arguments.data, run, arguments.trial).everything())
     return 0
 
 

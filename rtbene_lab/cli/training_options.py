@@ -50,12 +50,17 @@ def add_set_options(parser: argparse.ArgumentParser, names: tuple[str, ...]) -> 
 
 
 def add_run_options(parser: argparse.ArgumentParser, name: str, resume: bool = True) -> None:
+    """Those that `run_of` reads."""
     parser.add_argument("--run", type=Path, default=Path("runs", name), help="output folder")
     parser.set_defaults(resume=False)
     if resume:
         parser.add_argument("--resume", action="store_true", help="continue from its checkpoint")
     parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
     parser.add_argument("--bfloat16", action="store_true", help="faster on recent processors")
+
+
+def add_schedule_options(parser: argparse.ArgumentParser) -> None:
+    """Those that `schedule_of` reads."""
     for option, kind in _SCHEDULE.items():
         parser.add_argument(
             "--" + option.replace("_", "-"), type=kind, help="default: the recipe's"
@@ -64,7 +69,7 @@ def add_run_options(parser: argparse.ArgumentParser, name: str, resume: bool = T
 
 def run_of(arguments: argparse.Namespace) -> "Run":
     """Call this before importing anything that needs torch."""
-    require_extra("train", "torch", "lightning", "timm", "moderngl")
+    require_extra("train", "torch", "lightning", "timm", "moderngl", "sklearn")
     from rtbene_lab.recipes.loop import Run
 
     cv2.setNumThreads(1)  # patches are too small to share out

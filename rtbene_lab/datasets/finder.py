@@ -37,9 +37,11 @@ def nearest_to_middle(people: list[_Person], image: Image) -> _Person | None:
 
 
 class FaceFinder:
+    """It runs no network of ours, so that all of those can be trained on what it finds."""
+
     def __init__(self) -> None:
         runtime = RuntimeSettings(device="cpu")
-        self._detector = FaceDetector(DetectorSettings(), runtime)
+        self._detector = FaceDetector(DetectorSettings(), runtime, cut_off_faces=False)
         self._landmarks = LandmarkExtractor(LandmarkSettings(), runtime)
 
     def reset(self) -> None:

@@ -64,8 +64,7 @@ class EyeSet:
     @property
     def partners(self) -> Array:
         """The row of each eye's other one, or its own if it is alone."""
-        rows = np.arange(len(self))
-        return np.where(rows % 2, rows - self.paired, rows + self.paired)
+        return partners_of(self.paired)
 
     def in_pairs(self) -> "EyeSet":
         """With each lone eye twice."""
@@ -78,6 +77,12 @@ class EyeSet:
             EyePatch(reframe(tile, spec, np.eye(2) * spec.zoom(width)), np.eye(3), head)
             for tile, head, width in zip(self.tile, self.head, self.width, strict=True)
         ]
+
+
+def partners_of(paired: Array) -> Array:
+    """From whether each eye is one of a pair, to the row of its partner or else its own."""
+    rows = np.arange(len(paired))
+    return np.where(rows % 2, rows - paired, rows + paired)
 
 
 def other_row(row: int) -> int:

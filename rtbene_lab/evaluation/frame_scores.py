@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from sklearn import metrics
 
 from rtbene_ros.arrays import Array
 
 
 @dataclass(frozen=True)
 class FrameScore:
+    """The truth and a score for each of N frames."""
+
     closed: Array  # the truth
     scores: Array  # above the threshold is called closed
     threshold: float = 0.5
@@ -26,32 +29,37 @@ class FrameScore:
     @property
     def confusion(self) -> Array:
         """Rows are truly open and closed; columns are called open and closed."""
-        cells = 2 * self.closed.astype(int) + (self.scores > self.threshold)
-        return np.bincount(cells, minlength=4).reshape(2, 2)
+        return metrics.confusion_matrix(*self._labels, labels=[False, True])
 
     @property
     def precision(self) -> float:
-        return self.confusion[1, 1] / max(self.confusion[:, 1].sum(), 1)
+        """The share of those called closed that are."""
+        return metrics.precision_score(*self._labels, zero_division=0)
 
     @property
     def recall(self) -> float:
-        return self.confusion[1, 1] / max(self.confusion[1].sum(), 1)
+        """The share of the closed that are called so."""
+        return metrics.recall_score(*self._labels, zero_division=0)
 
     @property
     def f1(self) -> float:
-        return 2 * self.precision * self.recall / (self.precision + self.recall or 1)
+        """The harmonic mean of precision and recall."""
+        return metrics.f1_score(*self._labels, zero_division=0)
 
     @property
     def curve(self) -> tuple[Array, Array, Array]:
         """Recall and precision with each score as the least called closed, from the top down."""
-        levels, rows = np.unique(-self.scores, return_inverse=True)
-        found = np.bincount(rows, self.closed).cumsum()
-        return found / max(found[-1], 1), found / np.bincount(rows).cumsum(), -levels
+        precision, recall, levels = metrics.precision_recall_curve(self.closed, self.scores)
+        return recall[:-1][::-1], precision[:-1][::-1], levels[::-1]
 
     @property
     def average_precision(self) -> float:
-        recall, precision, _ = self.curve
-        return float(np.diff(recall, prepend=0) @ precision)
+        """The area under that curve."""
+        return metrics.average_precision_score(self.closed, self.scores)
+
+    @property
+    def _labels(self) -> tuple[Array, Array]:
+        return self.closed == 1, self.scores > self.threshold
 
     @property
     def calibration_error(self) -> float:

@@ -11,13 +11,13 @@ import numpy as np
 from rtbene_lab.datasets.archive import Archive
 from rtbene_lab.datasets.crops import GazeCrop, columbia_crops, mpiigaze_crops
 from rtbene_lab.datasets.splits import split_of
-from rtbene_lab.datasets.tiles import EyeSet, reframe
+from rtbene_lab.datasets.tiles import EyeSet, partners_of, reframe
 from rtbene_lab.evaluation.peers import IntelGaze
 from rtbene_lab.evaluation.scores import GazeScore
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.calibration.fit import Sample, fit_profile
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.gaze.estimator import GazeEstimator, uncertainty
+from rtbene_ros.gaze.estimator import EyeGaze, GazeEstimator, join_eyes, uncertainty
 from rtbene_ros.geometry.directions import aimed_at, from_angles, to_angles, unit
 from rtbene_ros.geometry.head import FRONTAL, HeadPose
 from rtbene_ros.geometry.patches import LEFT, RIGHT, EyePatch, PatchSpec
@@ -37,18 +37,24 @@ def score_crops(
         return [replace(tile, image=reframe(tile.image, spec)) for tile in tiles]
 
     rows = np.arange(len(crops)) if partners is None else partners
-    directions, errors, _ = estimator.read(cut, rows)
-    weights = errors**-2 / (errors**-2 + errors[rows] ** -2)
-    directions, errors = directions * weights[:, None], errors * weights
     truth, people = np.array([crop.gaze for crop in crops]), [crop.person for crop in crops]
-    radii = np.array([uncertainty(error) for error in errors + errors[rows]])
-    return GazeScore(unit(directions + directions[rows]), truth, people, radii)
+    return _score(estimator.read(cut, rows), rows, truth, people)
 
 
 def score_eyes(estimator: GazeEstimator, eyes: EyeSet) -> GazeScore:
-    directions, errors, _ = estimator.read(eyes.patches, eyes.partners)
-    radii = np.array([uncertainty(error) for error in errors])
-    return GazeScore(directions, from_angles(eyes.gaze), eyes.person.tolist(), radii)
+    """Each eye by itself, in its tile's frame."""
+    readings = estimator.read(eyes.patches, eyes.partners)
+    return _score(readings, np.arange(len(eyes)), from_angles(eyes.gaze), eyes.person.tolist())
+
+
+def _score(readings: list[EyeGaze], partners: Array, truth: Array, people: list[str]) -> GazeScore:
+    """A set gives both eyes one label, so they are joined as if they lay at one place."""
+    place, directions, radii = _FAR.tolist(), [], []
+    for own, partner in zip(readings, partners, strict=True):
+        direction, error = join_eyes(place, [(place, own), (place, readings[partner])])
+        directions.append(direction)
+        radii.append(uncertainty(error))
+    return GazeScore(np.array(directions), truth, people, np.array(radii))
 
 
 def compare_on_crops(
@@ -61,7 +67,7 @@ def compare_on_crops(
     }
     for name, clean in sets.items():
         paired = name == "Columbia"
-        partners = np.arange(len(clean)) ^ paired
+        partners = partners_of(np.full(len(clean), paired))
         for title, crops in ((name, clean), (f"{name}, small", list(map(_shrunk, clean)))):
             scores = {"rtbene, one eye": score_crops(estimator, crops)}
             if paired:

@@ -10,6 +10,7 @@ from rtbene_lab.datasets.archive import Archive
 from rtbene_lab.datasets.crops import columbia_crops
 from rtbene_lab.datasets.finder import FaceFinder
 from rtbene_lab.datasets.splits import split_of
+from rtbene_lab.datasets.tiles import partners_of
 from rtbene_lab.evaluation.gaze_crops import calibrated, score_crops
 from rtbene_lab.evaluation.predictions import sitter_of
 from rtbene_lab.evaluation.scores import mean_over_people
@@ -31,7 +32,7 @@ def _on_screen(directions: Array) -> Array:
 def on_columbia(data: Path, estimator: GazeEstimator) -> Iterator[str]:
     crops = columbia_crops(Archive.named(data, "gaze/columbia_eyes"))
     held_out = [crop for crop in crops if split_of("columbia", crop.person) == "val"]
-    score = score_crops(estimator, held_out, np.arange(len(held_out)) ^ 1)
+    score = score_crops(estimator, held_out, partners_of(np.full(len(held_out), True)))
     for title, part in calibrated(score, held_out, 5).items():
         misses = np.linalg.norm(_on_screen(part.predicted) - _on_screen(part.true), axis=1)
         error = mean_over_people(misses, part.people, "cm")

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from rtbene_lab.export.model_files import export
-from rtbene_lab.recipes.loop import Recipe, Run, Schedule, fit, record
-from rtbene_ros.errors import RtbeneError
+from rtbene_lab.recipes.loop import Recipe, Run, Schedule, claim, fit, record
 from rtbene_ros.runtime.description import Patch
 from rtbene_ros.runtime.eye_model import describe
 from rtbene_ros.runtime.files import written_whole
@@ -26,13 +25,7 @@ class Study:
 
     def claim(self) -> None:
         """Refuse a folder whose networks were trained otherwise."""
-        about = {**self.options, **vars(self.schedule)}
-        text = "".join(f"{key}: {value}\n" for key, value in about.items())
-        file = self.run.folder / "experiment.txt"
-        if file.exists() and file.read_text() != text:
-            raise RtbeneError(f"{file} records other options; name another --run")
-        with written_whole(file) as part:
-            part.write_text(text)
+        claim(self.run.folder / "experiment.txt", {**self.options, **vars(self.schedule)})
 
     def network(self, name: str, recipe: Callable[[], Recipe], task: str, patch: Patch) -> Path:
         """The model file `name`, beside a folder of that name with its logs."""

@@ -25,7 +25,8 @@ from rtbene_ros.settings import DetectorSettings, RuntimeSettings
 def derive_head_template(data: Path) -> Array:
     """The London set's mean pose counts as frontal, and its marked pupils set the scale."""
     runtime = RuntimeSettings(device="cpu")
-    detector, mesher = FaceDetector(DetectorSettings(), runtime), MeshFitter(runtime)
+    detector = FaceDetector(DetectorSettings(), runtime, cut_off_faces=False)
+    mesher = MeshFitter(runtime)
     archive = Archive.named(data, "gaze/london_faces")
     shapes = []
     for row in archive.table(

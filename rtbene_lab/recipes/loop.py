@@ -24,6 +24,7 @@ from torch.optim.lr_scheduler import LambdaLR
 from rtbene_ros.arrays import Array
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.runtime.devices import choose_device
+from rtbene_ros.runtime.files import written_whole
 
 Batch = dict[str, Tensor]
 
@@ -145,6 +146,15 @@ def fit(recipe: Recipe, schedule: Schedule, run: Run) -> nn.Module:
         enable_model_summary=False,
     ).fit(learner, ckpt_path=run.checkpoint if run.resume else None, weights_only=True)
     return learner.network
+
+
+def claim(file: Path, options: Mapping[str, object]) -> None:
+    """Note the options of a folder of several runs, and refuse others from then on."""
+    text = "".join(f"{name}: {value}\n" for name, value in options.items())
+    if file.exists() and file.read_text() != text:
+        raise RtbeneError(f"{file} records other options; name another --run")
+    with written_whole(file) as part:
+        part.write_text(text)
 
 
 def record(

@@ -11,7 +11,7 @@ from rtbene_lab.datasets.splits import Split
 from rtbene_lab.datasets.tiles import EyeSet
 from rtbene_lab.export.model_files import export
 from rtbene_lab.papers.gaze_estimator.localiser_recipe import LocaliserRecipe, load_outlines
-from rtbene_lab.papers.gaze_estimator.screen_recipe import ScreenRecipe, clean, divide
+from rtbene_lab.papers.gaze_estimator.screen_recipe import ScreenRecipe, as_given, clean, divide
 from rtbene_lab.papers.rt_bene.mask_rcnn_recipe import RcnnRecipe, taught
 from rtbene_lab.papers.rt_bene.recipe import RtBeneRecipe
 from rtbene_lab.papers.rt_gene.recipe import RtGeneRecipe
@@ -117,15 +117,25 @@ class Training:
         return self._fit("localiser.tflite", recipe, recipe.PATCH, schedule, {"sets": names})
 
     def screen(
-        self, recordings: list[Path], side: int, width: int, grid: int, decay_epochs: int
+        self,
+        recordings: list[Path],
+        side: int,
+        width: int,
+        grid: int,
+        decay_epochs: int,
+        given_boxes: bool = False,
     ) -> Path:
         """GazeEstimator's network, on folders in GazeCapture's layout."""
         schedule = self._checked(ScreenRecipe.SCHEDULE)
         shots = [shot for folder in recordings for shot in gazecapture.shots(folder)]
-        frames, _ = clean(shots, EyeLocaliser(RuntimeSettings(device="cpu")))
+        if given_boxes:
+            frames = as_given(shots)
+        else:
+            frames, _ = clean(shots, EyeLocaliser(RuntimeSettings(device="cpu")))
         patch = GridPatch(side, grid)
         recipe = ScreenRecipe(*divide(frames, False), patch, width, schedule.epochs / decay_epochs)
         options = {"recordings": recordings, "width": width, "decay_epochs": decay_epochs}
+        options["given_boxes"] = given_boxes
         return self._fit("screen.tflite", recipe, patch, schedule, options)
 
     def _gaze_recipe(self, kind: type[Any], teachers: Path | None) -> tuple[Any, Schedule]:

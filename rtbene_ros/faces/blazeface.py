@@ -29,10 +29,17 @@ _LONGEST_UNCHANGED = 8  # searches
 
 @dataclass(frozen=True)
 class View:
+    """A square of the image, in pixels. It may reach beyond the edges."""
+
     left: float
     top: float
     side: float
     quarters: int = 0  # turns
+
+    def widened(self, factor: float) -> "View":
+        """A larger one about the same middle."""
+        margin = self.side * (factor - 1) / 2
+        return View(self.left - margin, self.top - margin, self.side * factor, self.quarters)
 
 
 class BlazeFace:
@@ -102,7 +109,7 @@ def _alike(before: Image, now: Image, watched: Image) -> bool:
 def plan_views(width: int, height: int, min_face_width: int) -> list[View]:
     """The whole image, then ever smaller overlapping tiles until the narrowest face shows."""
     side = float(max(width, height))
-    views = [centred(width, height, side)]
+    views = [View((width - side) / 2, (height - side) / 2, side)]
     finest = min_face_width * _REACH
     while side > finest:
         shared = side / _REACH  # holds any face too small for the views so far
@@ -110,10 +117,6 @@ def plan_views(width: int, height: int, min_face_width: int) -> list[View]:
         lefts, tops = (_tile_starts(length, side, shared) for length in (width, height))
         views += [View(left, top, side) for top in tops for left in lefts]
     return views
-
-
-def centred(width: int, height: int, side: float) -> View:
-    return View((width - side) / 2, (height - side) / 2, side)
 
 
 def _tile_starts(length: int, side: float, shared: float) -> list[float]:

@@ -11,11 +11,11 @@ import numpy as np
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.faces.carrying import Anchor
 from rtbene_ros.faces.depth import SizeFromDepth
-from rtbene_ros.faces.detector import UPRIGHT_SCORE
 from rtbene_ros.faces.fitting import MeshFitter
 from rtbene_ros.faces.mesh import WHOLE_FACE, Mesh, Region
 from rtbene_ros.faces.track import Track
 from rtbene_ros.faces.tracker import Tracker
+from rtbene_ros.faces.whole_search import UPRIGHT_SCORE
 from rtbene_ros.geometry.boxes import overlap, share_inside
 from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.geometry.head import RIGID_POINTS, TEMPLATE_EYE_DISTANCE, estimate_head_pose

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,14 @@ from rtbene_ros.settings import GazeSettings, RuntimeSettings
 _ERROR_GAIN = 1.4
 _STRANGER_ERROR, _CALIBRATED_ERROR = math.radians(2.0), math.radians(1.0)
 _FORGET_TIME = 1.0  # seconds unseen, after which a person's filters start afresh
+
+
+class EyeGaze(NamedTuple):
+    """The network's answer for one eye."""
+
+    direction: list[float]  # a unit vector in the optical frame
+    error: float  # radians that it expects to be off by
+    in_view: float  # as in `EyePatch`
 
 
 @dataclass
@@ -76,9 +84,9 @@ class GazeEstimator:
 
     def _readable(self, face: Face, eyes: Eyes | None, time: float) -> list[int]:
         """The sides whose gaze can be read."""
-        history = self._histories.get(face.id) or self._histories.setdefault(
-            face.id, _History(time)
-        )
+        if face.id not in self._histories:
+            self._histories[face.id] = _History(time)
+        history = self._histories[face.id]
         history.seen_at = time
         if eyes and not history.lids.admits(time, eyes):
             history.fixation.interrupt()
@@ -87,7 +95,7 @@ class GazeEstimator:
         return [side for side in SIDES if states[side] is False]
 
     def _measure(self, wanted: list[tuple[Face, list[int]]]) -> Iterator[tuple[Array, float]]:
-        """All in one batch."""
+        """Each face's direction and expected error, from the eyes on those sides."""
         partners: list[int] = []
         for _, sides in wanted:
             partners += reversed(range(len(partners), len(partners) + len(sides)))
@@ -95,10 +103,11 @@ class GazeEstimator:
         def cut(spec: PatchSpec) -> list[EyePatch]:
             return [patch for face, sides in wanted for patch in face.patches(spec, sides)]
 
-        directions, errors, patches = self.read(cut, np.array(partners))
-        rows = zip(directions.tolist(), errors.tolist(), patches, strict=True)
+        readings = iter(self.read(cut, np.array(partners)))
         for face, sides in wanted:
-            yield _joined(face, sides, list(islice(rows, len(sides))))
+            eyes = face.crop.eyes.tolist()
+            seen = [(eyes[side], next(readings)) for side in sides]
+            yield join_eyes(face.head.position.tolist(), seen)
 
     def _finish(
         self, face: Face, measured: Array, error: float, time: float, turn: Array | None
@@ -111,28 +120,29 @@ class GazeEstimator:
         personal = _CALIBRATED_ERROR if profile else _STRANGER_ERROR
         return Gaze(face.head.position, direction, uncertainty(error, personal), measured)
 
-    def read(self, cut: Cutter, partners: Array) -> tuple[Array, Array, list[EyePatch]]:
-        """Each eye's direction in the optical frame, its expected error in radians, its patch."""
+    def read(self, cut: Cutter, partners: Array) -> list[EyeGaze]:
+        """What the network makes of each eye that `cut` gives. See `EyeModel.read_each`."""
         outputs, patches = self._model.read(cut, partners)
         rotations = np.array([patch.rotation for patch in patches])
         directions = (from_angles(outputs[:, :2])[:, None] @ rotations)[:, 0]
-        return directions, np.exp(outputs[:, 2]), patches
+        in_view = [patch.in_view for patch in patches]
+        return list(map(EyeGaze, directions.tolist(), np.exp(outputs[:, 2]).tolist(), in_view))
 
 
-def _joined(
-    face: Face, sides: list[int], readings: list[tuple[list[float], float, EyePatch]]
-) -> tuple[Array, float]:
-    """The eyes converge, on something that is taken to be as far away as the camera.
+def join_eyes(origin: list[float], eyes: list[tuple[list[float], EyeGaze]]) -> tuple[Array, float]:
+    """One direction from `origin` and its expected error, from each eye's place and gaze.
 
-    Their errors are mostly shared, so a second eye does not shrink the expected one.
+    Places are metres in the optical frame. The eyes converge, on something that is taken to be as
+    far away as the camera. Their errors are mostly shared, so a second eye does not shrink the
+    expected one.
     """
-    origin, eyes = face.head.position.tolist(), face.crop.eyes.tolist()
     reach, toward, total, expected = math.hypot(*origin), [0.0] * 3, 0.0, 0.0
-    for side, (direction, error, patch) in zip(sides, readings, strict=True):
-        weight = (patch.in_view + 1e-3) / error**2
+    for place, (direction, error, in_view) in eyes:
+        weight = (in_view + 1e-3) / error**2
         for axis in range(3):
-            toward[axis] += weight * (eyes[side][axis] + direction[axis] * reach - origin[axis])
-        total, expected = total + weight, expected + weight * error
+            toward[axis] += weight * (place[axis] + direction[axis] * reach - origin[axis])
+        total += weight
+        expected += weight * error
     return np.array(toward) / math.hypot(*toward), expected / total
 
 

@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.geometry.directions import to_quaternion
+from rtbene_ros.weights import WEIGHTS
 
-TEMPLATE_FILE = Path(__file__).parents[1] / "weights" / "head_template.csv"
 TEMPLATE_EYE_DISTANCE = 0.063  # metres between an adult's pupils
 
 # Mesh points on bone, which neither a blink nor speech moves. Pairs are (right, left).
@@ -54,7 +53,7 @@ class HeadPose:
 @cache
 def mean_face() -> Array:
     """The mesh's points of the mean head in the face frame, from `rtbene train head-template`."""
-    return np.loadtxt(TEMPLATE_FILE, delimiter=",", usecols=(1, 2, 3))
+    return np.loadtxt(WEIGHTS / "head_template.csv", delimiter=",", usecols=(1, 2, 3))
 
 
 @cache

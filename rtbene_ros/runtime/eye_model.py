@@ -15,8 +15,8 @@ from rtbene_ros.geometry.patches import EyePatch, PatchSpec, network_input
 from rtbene_ros.runtime.description import Description, NewerFormatError, Patch
 from rtbene_ros.runtime.network import Network, load_network
 from rtbene_ros.settings import RuntimeSettings
+from rtbene_ros.weights import WEIGHTS
 
-WEIGHTS = Path(__file__).parents[1] / "weights"
 _SUFFIXES = (".tflite", ".safetensors")
 
 Cutter = Callable[[PatchSpec], list[EyePatch]]  # the same eyes, as any network wants them

@@ -5,10 +5,14 @@ from unittest.mock import Mock
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from rtbene_ros import Pipeline
+from rtbene_ros.faces.blazeface import plan_views
 from rtbene_ros.faces.detector import FaceDetector
 from rtbene_ros.faces.extractor import LandmarkExtractor
+from rtbene_ros.faces.schedule import MOST_TILES, Schedule
 from rtbene_ros.geometry.directions import degrees_between
 from rtbene_ros.results import Detection
 from rtbene_ros.settings import DetectorSettings, LandmarkSettings, RuntimeSettings
@@ -93,3 +97,32 @@ def test_no_frame_pays_for_the_whole_search_and_a_still_room_costs_little():
     counts = np.bincount(runs, minlength=180)
     assert counts[1:].max() <= 4
     assert counts[135:].sum() < counts[45:90].sum() / 4
+
+
+def test_a_slow_search_of_a_large_image_does_not_make_the_next_one_slow(portrait):
+    """The frames of a 4K camera come a second apart, as they do behind such a search."""
+    detector, runs, found = FaceDetector(DetectorSettings(), RuntimeSettings(device="cpu")), [], []
+    network = detector._blazeface._network
+    detector._blazeface._network = lambda rgb: (runs.append(second), network(rgb))[1]
+    for second in range(5):
+        frame = np.full((2160, 3840, 3), 50 + 30 * second, np.uint8)
+        if second:
+            frame[1900:2100, 3600:3800] = room(portrait, SEATS[:1])[30:230, 30:230]
+        found += detector.process(frame, second)
+    first, *later = np.bincount(runs)
+    assert first > 100
+    assert max(later) <= 2 * (1 + MOST_TILES)  # each upright, and turned
+    assert any(face.box[0] > 3600 and face.score > 0.75 for face in found)
+
+
+@given(st.lists(st.floats(0.01, 5), min_size=60, max_size=80))
+def test_whatever_the_gaps_an_8k_frames_work_is_bounded_and_every_tile_has_its_turn(gaps):
+    schedule = Schedule(plan_views(7680, 4320, 50))
+    schedule.take_turn(0.0, 0.25)
+    assert schedule.due == schedule.places
+    searched = set()
+    for time in np.cumsum(gaps):
+        if schedule.take_turn(time, 0.25):
+            assert 0 < len(schedule.due) <= 1 + MOST_TILES
+            searched.update(schedule.due)
+    assert len(searched) == len(schedule.places)

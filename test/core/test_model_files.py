@@ -11,7 +11,8 @@ from rtbene_ros import Pipeline, RtbeneError
 from rtbene_ros.geometry.paper_patches import GridPatch, LevelledPatch, TwoEyePatch
 from rtbene_ros.geometry.patches import PatchSpec
 from rtbene_ros.runtime.description import Description
-from rtbene_ros.runtime.eye_model import WEIGHTS, EyeModel
+from rtbene_ros.runtime.eye_model import EyeModel
+from rtbene_ros.weights import WEIGHTS
 
 RELEASED = Path(__file__).parents[1] / "released"
 

@@ -12,7 +12,7 @@ from rtbene_lab.datasets.finder import FaceFinder, portrait_camera
 from rtbene_ros import Pipeline
 from rtbene_ros.geometry.directions import degrees_between, from_angles, to_angles
 from rtbene_ros.geometry.patches import PatchSpec
-from rtbene_ros.runtime.eye_model import WEIGHTS
+from rtbene_ros.weights import WEIGHTS
 
 FRAMES = (180, 300, 370)
 

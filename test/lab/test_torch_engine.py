@@ -9,9 +9,9 @@ from rtbene_ros import Pipeline
 from rtbene_ros.geometry.directions import degrees_between
 from rtbene_ros.runtime import devices, torch_engine, views
 from rtbene_ros.runtime.downloads import FACE_DETECTOR, FACE_MESH, fetch
-from rtbene_ros.runtime.eye_model import WEIGHTS
 from rtbene_ros.runtime.network import LiteRtNetwork, load_network
 from rtbene_ros.settings import RuntimeSettings
+from rtbene_ros.weights import WEIGHTS
 
 NEEDS_CUDA = pytest.mark.skipif(devices.choose_device("auto") != "cuda", reason="no GPU")
 

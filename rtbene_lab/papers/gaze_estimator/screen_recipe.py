@@ -57,6 +57,11 @@ def clean(shots: Sequence[Shot], localiser: EyeLocaliser) -> tuple[list[Kept], s
     return kept, report
 
 
+def as_given(shots: Sequence[Shot]) -> list[Kept]:
+    """The frames that come with their eyes' boxes."""
+    return [Kept(it, it.boxes[:2], it.image().shape[1::-1]) for it in shots if it.boxes is not None]
+
+
 def divide(frames: list[Kept], by_frame: bool) -> tuple[list[Kept], list[Kept]]:
     """Training and test frames. Split by frame, the same people are in both."""
     held_out = [split_of("gazecapture", it.shot.person, it.shot.listed) == "val" for it in frames]
