@@ -36,7 +36,8 @@ function(install_executable name arguments destination)
 endfunction()
 
 foreach(node camera face_detector landmark_extractor blink_estimator gaze_estimator
-    attention_estimator screen_estimator eye_segmenter hri_publisher visualiser perception)
+    attention_estimator screen_estimator eye_segmenter hri_publisher observer visualiser
+    perception)
   install_executable(${node} "rtbene_ros.nodes ${node}" lib/${PROJECT_NAME})
 endforeach()
 install_executable(rtbene rtbene_ros bin)
