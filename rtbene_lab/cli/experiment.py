@@ -27,6 +27,7 @@ _BACKBONES = ["mobilenetv2_100.ra_in1k", "resnet50.a1_in1k", "densenet121.ra_in1
 
 
 def add_commands(commands: Commands) -> None:
+    """Add `experiment` to the `rtbene` command."""
     papers = commands.add_parser("experiment", help="Repeat an experiment of a paper.")
     experiments = papers.add_subparsers(metavar="PAPER", required=True)
 

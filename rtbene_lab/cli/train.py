@@ -88,6 +88,7 @@ _NETWORKS: dict[str, tuple[str, tuple[str, ...], Options]] = {
 
 
 def add_commands(commands: Commands) -> None:
+    """Add the commands that render and train to the `rtbene` command."""
     parser = add_command(commands, "render", render)
     parser.add_argument("eye_model", type=Path, help="the folder of the morphable eye model")
     parser.add_argument("--output", required=True, type=Path, metavar="FILE.npz")
@@ -160,6 +161,7 @@ def render_screens(arguments: argparse.Namespace) -> int:
 
 
 def train(arguments: argparse.Namespace) -> int:
+    """Train the network that the arguments name, and print its model file."""
     run = run_of(arguments)
     from rtbene_lab.recipes.train import Training
 

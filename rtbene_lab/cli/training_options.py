@@ -35,6 +35,7 @@ _SCHEDULE = {
 
 
 def add_options(parser: argparse.ArgumentParser, options: Options) -> None:
+    """Add each as `--its-name`."""
     for option, form in options.items():
         parser.add_argument("--" + option.replace("_", "-"), **form)
 
@@ -77,10 +78,12 @@ def run_of(arguments: argparse.Namespace) -> "Run":
 
 
 def schedule_of(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The values that the user gave in place of the recipe's."""
     return {name: value for name in _SCHEDULE if (value := getattr(arguments, name)) is not None}
 
 
 def catalogue_of(arguments: argparse.Namespace) -> "Catalogue":
+    """The sets that `add_set_options` asked for."""
     from rtbene_lab.datasets.catalogue import Catalogue
 
     return Catalogue(

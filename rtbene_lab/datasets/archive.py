@@ -13,6 +13,8 @@ from rtbene_ros.io.reading import list_files
 
 
 class Archive:
+    """`names` lists its files, by their paths inside it."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._read: Callable[[str], bytes]
@@ -32,11 +34,13 @@ class Archive:
         return cls(data / name if (data / name).is_dir() else data / f"{name}.zip")
 
     def image(self, name: str) -> Image:
+        """One of its pictures, as H x W x 3 BGR."""
         content = self._content(name)
         with naming(f"{name} in {self.path}"):
             return decode_image(content)
 
     def table(self, name: str, columns: Columns) -> list[dict[str, Any]]:
+        """The rows of one of its CSV files."""
         return read_table(self._content(name), f"{name} in {self.path}", columns)
 
     def _content(self, name: str) -> bytes:

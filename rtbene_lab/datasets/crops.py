@@ -36,11 +36,13 @@ class GazeCrop:
     corners_below: float = 0.0  # the crop's middle, as a share of its height
 
     def patch(self) -> EyePatch:
+        """As a tile, which is mirrored for a right eye."""
         height, width = self.image.shape[:2]
         middle = (width - 1) / 2, (height - 1) / 2 + self.corners_below * height
         return patch_of_crop(self.image, middle, self.eye_width * width, self.side, self.forward)
 
     def eye(self, paired: bool) -> Eye:
+        """That tile, with its labels turned into its frame."""
         patch = self.patch()
         gaze = to_angles(patch.rotation @ self.gaze)
         head, width = patch.head_angles, float(apparent_width(patch.head_angles[1]))
@@ -48,6 +50,7 @@ class GazeCrop:
 
 
 def columbia_crops(archive: Archive) -> Iterator[GazeCrop]:
+    """Everybody's crops, labelled by their names."""
     for name in archive.names:
         if not (parts := _COLUMBIA_NAME.fullmatch(Path(name).name)):
             raise RtbeneError(f"{name} in {archive.path} is not named like 0001_2m_0P_0V_0H_L.jpg")
@@ -60,6 +63,7 @@ def columbia_crops(archive: Archive) -> Iterator[GazeCrop]:
 
 
 def mpiigaze_crops(archive: Archive) -> Iterator[GazeCrop]:
+    """The left eyes that `labels.csv` lists."""
     for row in archive.table("labels.csv", {**PEOPLE, **vector("face"), **vector("gaze")}):
         forward, gaze = (
             np.array([row[column] for column in vector(name)]) for name in ("face", "gaze")
@@ -69,20 +73,24 @@ def mpiigaze_crops(archive: Archive) -> Iterator[GazeCrop]:
 
 
 def columbia(data: Path, split: Split) -> Iterator[Eye]:
+    """Pairs of open eyes, with measured gaze."""
     crops = columbia_crops(Archive.named(data, "gaze/columbia_eyes"))
     return (crop.eye(True) for crop in crops if split_of("columbia", crop.person) == split)
 
 
 def mpiigaze(data: Path, split: Split) -> Iterator[Eye]:
+    """The data folder's one person, as single left eyes with measured gaze."""
     crops = mpiigaze_crops(Archive.named(data, "gaze/mpiigaze_p00"))
     return (crop.eye(False) for crop in crops if split_of("mpiigaze", crop.person) == split)
 
 
 def mrl(data: Path, split: Split) -> Iterator[Eye]:
+    """Single infrared eyes, open or closed."""
     return _open_and_closed(Archive.named(data, "blink/mrl_subset"), "mrl", split)
 
 
 def colour_eyes(data: Path, split: Split) -> Iterator[Eye]:
+    """Single eyes in colour, open or closed."""
     return _open_and_closed(Archive.named(data, "blink/colour_eyes"), "colour_eyes", split)
 
 

@@ -24,6 +24,8 @@ _BRIGHTNESS = 110  # many are so dark that shrinking would leave few grey levels
 
 @dataclass(frozen=True)
 class CloseUp:
+    """A BGR picture, and its mask: 0 skin, 1 sclera, 2 iris, 3 pupil, 4 unknown."""
+
     image: Image
     mask: Image
     to_image: Array  # from a tile's pixels
@@ -31,6 +33,7 @@ class CloseUp:
 
 
 def close_ups(data: Path, split: Split, kind: str) -> Iterator[CloseUp]:
+    """Those of a `kind`, real or synthetic, that show an open eye."""
     archive = Archive.named(data, "blink/eye_seg")
     for row in archive.table("manifest.csv", _COLUMNS):
         if row["label"] == kind and split_of("eye_seg", row["group"], row["split"]) == split:
@@ -43,6 +46,7 @@ def close_ups(data: Path, split: Split, kind: str) -> Iterator[CloseUp]:
 
 
 def load(data: Path, split: Split, kind: str) -> MaskSet:
+    """The same, as tiles."""
     return MaskSet.of(map(_as_tile, close_ups(data, split, kind)))
 
 

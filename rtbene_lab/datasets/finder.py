@@ -18,10 +18,12 @@ _Person = TypeVar("_Person", Face, Subject)
 
 
 def portrait_camera(image: Image) -> Camera:
+    """The camera that is assumed for a photograph of one face."""
     return Camera.from_field_of_view(image.shape[1], image.shape[0], PORTRAIT_FIELD_OF_VIEW)
 
 
 def webcam(image: Image) -> Camera:
+    """The camera that the product assumes for an uncalibrated image."""
     return Camera.from_field_of_view(*image.shape[1::-1], LandmarkSettings.field_of_view)
 
 
@@ -32,6 +34,7 @@ def with_margin(image: Image) -> Image:
 
 
 def nearest_to_middle(people: list[_Person], image: Image) -> _Person | None:
+    """Whoever a portrait is of, or None if it shows nobody."""
     middle = np.array(image.shape[1::-1]) / 2
     return min(people, key=lambda person: np.hypot(*centre(person.box) - middle), default=None)
 
@@ -45,6 +48,7 @@ class FaceFinder:
         self._landmarks = LandmarkExtractor(LandmarkSettings(), runtime)
 
     def reset(self) -> None:
+        """Forget everybody, before another video."""
         self._detector.reset()
         self._landmarks.reset()
 
@@ -54,5 +58,6 @@ class FaceFinder:
         return nearest_to_middle(self._landmarks.process(image, time, proposals, camera), image)
 
     def in_portrait(self, image: Image) -> Face | None:
+        """The face nearest to the middle of a single BGR photograph."""
         self.reset()
         return self.in_frame(image, 0.0, portrait_camera(image))

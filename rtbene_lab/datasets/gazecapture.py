@@ -31,14 +31,17 @@ class Shot:
 
     @property
     def person(self) -> str:
+        """The name of its recording's folder."""
         return self.file.parents[1].name
 
     def image(self) -> Image:
+        """Read from its file, as H x W x 3 BGR."""
         with naming(self.file):
             return decode_image(self.file.read_bytes())
 
 
 def shots(root: Path) -> list[Shot]:
+    """Every frame of every recording in a folder."""
     found: list[Shot] = []
     for info in sorted(root.glob("*/info.json")):
         try:

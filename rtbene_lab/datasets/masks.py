@@ -23,6 +23,8 @@ _CORE, _LIMIT, _ABOVE_CORNERS = {True: (0.7, 4.5), False: (0.4, 1.5)}, (1.3, 15.
 
 @dataclass(frozen=True)
 class MaskSet:
+    """N tiles, and for each of their pixels the bits of the parts that it may be."""
+
     tile: Array
     allowed: Array
     pupil: Array  # x, y in the tile; NaN if unknown or hidden
@@ -30,6 +32,7 @@ class MaskSet:
 
     @classmethod
     def of(cls, eyes: Iterable[tuple[Image, Image, Array, str]]) -> "MaskSet":
+        """From each eye's four fields."""
         return cls(*map(np.array, zip(*eyes, strict=True)))
 
     def __len__(self) -> int:

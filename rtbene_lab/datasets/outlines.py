@@ -88,6 +88,7 @@ _REAL = {
 
 
 def real(name: str, data: Path, split: Split) -> Iterator[Outlined]:
+    """The faces of a set in the data folder, with model-labelled points."""
     finder = FaceFinder()
     segmenter = RegionEstimator(RegionSettings(), RuntimeSettings(device="cpu"))
     for photograph in _REAL[name](data, split):

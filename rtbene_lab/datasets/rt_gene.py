@@ -25,7 +25,9 @@ def load(folder: Path, split: Split) -> Iterator[Eye]:
     skipped = 0
     for labels in sorted(folder.rglob("s[0-9][0-9][0-9]_glasses/label_combined.txt")):
         person = labels.parent.name[1:4]
-        for index, forward, gaze in _rows(labels) if split_of("rt_gene", person) == split else ():
+        if split_of("rt_gene", person) != split:
+            continue
+        for index, forward, gaze in _rows(labels):
             files = (
                 labels.parent / f"inpainted/{side}/{side}_{index:06}_rgb.png"
                 for side in ("left", "right")

@@ -12,16 +12,19 @@ Columns = Mapping[str, Callable[[str], Any]]  # each wanted column, and what par
 
 
 def number(text: str) -> float:
+    """Parses a cell that must be finite."""
     if not math.isfinite(value := float(text)):
         raise ValueError(text)
     return value
 
 
 def one_of(*choices: str) -> Callable[[str], str]:
+    """A parser of cells that must be one of these words, in any case."""
     return lambda text: choices[choices.index(text.lower())]
 
 
 def vector(name: str) -> Columns:
+    """The columns `name_x`, `name_y` and `name_z`."""
     return {f"{name}_{axis}": number for axis in "xyz"}
 
 

@@ -17,6 +17,7 @@ _MAX_FRAMES = 10_000_000
 
 
 def clips(dataset: str, folder: Path, split: Split) -> list[Clip]:
+    """The videos under a folder that have a `.tag` file beside them."""
     if not (tags := sorted(folder.rglob("[!.]*.tag"))):
         raise RtbeneError(f"{folder} holds no .tag files")
     folders = sorted({tag.parent for tag in tags})

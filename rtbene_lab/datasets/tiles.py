@@ -47,11 +47,13 @@ class EyeSet:
 
     @classmethod
     def of(cls, eyes: Iterable[Eye]) -> "EyeSet":
+        """These eyes, in their order."""
         eyes = list(eyes)
         return cls(*(np.array([getattr(eye, item.name) for eye in eyes]) for item in fields(cls)))
 
     @classmethod
     def joined(cls, sets: "list[EyeSet]") -> "EyeSet":
+        """One set after another."""
         columns = ([getattr(eyes, item.name) for eyes in sets] for item in fields(cls))
         return cls(*map(np.concatenate, columns))
 

@@ -12,6 +12,7 @@ from rtbene_ros.io.reading import Source
 
 
 def clips(folder: Path, split: Split) -> list[Clip]:
+    """The videos under a folder, whose names start with their person's number."""
     found = []
     for video in sorted(folder.rglob("[0-9][0-9]_*.mp4")):
         person = video.name[:2]
@@ -28,4 +29,5 @@ def clips(folder: Path, split: Split) -> list[Clip]:
 
 
 def in_data_folder(data: Path, split: Split) -> list[Clip]:
+    """Those in the data folder."""
     return clips(data / "blink/zju", split)

@@ -60,6 +60,7 @@ def _score(readings: list[EyeGaze], partners: Array, truth: Array, people: list[
 def compare_on_crops(
     data: Path, estimator: GazeEstimator, intel: IntelGaze | None
 ) -> Iterator[tuple[str, dict[str, GazeScore]]]:
+    """Each table row's title, and each method's score in it."""
     columbia = columbia_crops(Archive.named(data, "gaze/columbia_eyes"))
     sets = {
         "Columbia": [crop for crop in columbia if split_of("columbia", crop.person) == "val"],

@@ -98,9 +98,8 @@ def compare_head_poses(
         for row in archive.table("labels.csv", HEAD_POSES)
         if abs(row["pan_deg"]) <= 60 and abs(row["tilt_deg"]) <= 60
     ]
-    answers = {
-        name: np.full((len(rows), 3), np.nan) for name in ("rtbene", "MediaPipe")[: 1 + bool(peer)]
-    }
+    methods = ["rtbene", "MediaPipe"] if peer else ["rtbene"]
+    answers = {name: np.full((len(rows), 3), np.nan) for name in methods}
     for index, row in enumerate(rows):
         image = archive.image(row["file"])
         if subject := subject_of_portrait(pipeline, image):

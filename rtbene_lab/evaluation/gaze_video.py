@@ -15,6 +15,7 @@ _TOO_FAR = 5.0  # degrees
 
 
 def steadiness(data: Path, pipeline: Pipeline) -> Iterator[str]:
+    """Lines on how much the gaze trembles, and on its values round a blink."""
     steps, misses, open_frames, with_gaze = [], [], 0, 0
     pipeline.camera = None
     for clip in zju.clips(data / "blink/zju", "val"):

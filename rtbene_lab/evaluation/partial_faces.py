@@ -26,10 +26,13 @@ _STILLS = 5  # every so many frames is also tried as a single image
 
 @dataclass
 class PartialScore:
+    """For each frame, whether both eyes were found, and how far the gaze moved."""
+
     found: list[bool] = field(default_factory=list)
     changes: list[float] = field(default_factory=list)  # degrees
 
     def add(self, whole: Subject, eyes: Array | None, part: Subject | None = None) -> None:
+        """Count a frame. `eyes` is their 2 x 2 pixels in the cut picture, left first."""
         truth = whole.landmarks[_CORNERS].mean(axis=1)
         limit = _NEAR * np.linalg.norm(truth[0] - truth[1])
         self.found.append(eyes is not None and np.linalg.norm(eyes - truth, axis=1).max() < limit)

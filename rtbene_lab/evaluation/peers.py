@@ -26,6 +26,8 @@ def _library(name: str, *models: Path) -> Any:
 
 @dataclass(frozen=True)
 class PeerFace:
+    """What MediaPipe finds of one face."""
+
     mesh: Array  # pixels
     forward: Array
     looks: Array  # that direction's x and y, the eight eyeLook scores, and a one
@@ -49,6 +51,7 @@ class MediaPipe:
         self._video = video
 
     def process(self, bgr: Image, time: float = 0.0) -> Any:
+        """Its own result for an image at a time in seconds."""
         image = self._library.Image(
             self._library.ImageFormat.SRGB, cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
         )
@@ -63,6 +66,7 @@ class MediaPipe:
         return np.nan
 
     def face(self, bgr: Image, time: float = 0.0) -> PeerFace | None:
+        """The first face, with its direction in our optical frame."""
         found = self.process(bgr, time)
         if not found.face_landmarks:
             return None
@@ -74,6 +78,7 @@ class MediaPipe:
         return PeerFace(mesh * bgr.shape[1::-1], forward, np.array([*forward[:2], *looks, 1]))
 
     def close(self) -> None:
+        """Stop its threads."""
         self._landmarker.close()
 
 
@@ -91,6 +96,7 @@ class IntelGaze:
         self._gaze, self._head = (core.compile_model(file, "CPU", exact) for file in files)
 
     def of_eyes(self, image_left: Image, image_right: Image, head_degrees: Array) -> Array:
+        """A unit direction in the optical frame. The head's angles are yaw, pitch and roll."""
         plain = self._run(image_left, image_right, head_degrees)
         mirrored = self._run(image_right[:, ::-1], image_left[:, ::-1], head_degrees * (-1, 1, -1))
         return unit(plain + mirrored * (-1, 1, 1))

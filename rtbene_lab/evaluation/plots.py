@@ -1,5 +1,6 @@
 """The plots in the docs."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -43,6 +44,7 @@ def plot_angles(sets: Mapping[str, Mapping[str, GazeScore]], output: Path) -> No
 
 
 def plot_precision_recall(methods: Mapping[str, FrameScore], output: Path) -> None:
+    """A curve for each method."""
     figure = Figure((5.4, 4.4), layout="constrained")
     plot = figure.subplots()
     for name, score in methods.items():
@@ -55,7 +57,8 @@ def plot_precision_recall(methods: Mapping[str, FrameScore], output: Path) -> No
 
 
 def plot_confusion(methods: Mapping[str, FrameScore], output: Path) -> None:
-    columns = -(-len(methods) // 2)
+    """A matrix for each method."""
+    columns = math.ceil(len(methods) / 2)
     figure = Figure((2.2 * columns, 4.4), layout="constrained")
     for place, (name, score) in enumerate(methods.items(), 1):
         plot, counts = figure.add_subplot(2, columns, place), score.confusion

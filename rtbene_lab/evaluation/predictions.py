@@ -33,6 +33,7 @@ def blinks_in_clip(pipeline: Pipeline, clip: Clip, step: int = 1) -> list[Span]:
 
 
 def subject_of_portrait(pipeline: Pipeline, image: Image) -> Subject | None:
+    """The person in the middle of a single photograph."""
     pipeline.reset()
     pipeline.camera = portrait_camera(image)
     return nearest_to_middle(pipeline.process(image, 0.0).subjects, image)

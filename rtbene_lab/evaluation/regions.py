@@ -44,6 +44,7 @@ def _read(estimator: RegionEstimator, tiles: Array, blur: float) -> list[EyeRegi
 
 
 def on_blinks(data: Path, estimator: RegionEstimator) -> Iterator[str]:
+    """A line for each set, on how well the eyelid tells closed from open."""
     for name in ("zju", "cew"):
         eyes = Catalogue(data).load(name, "val")
         eyes = eyes[~np.isnan(eyes.closed)]
@@ -83,9 +84,8 @@ def _by_iris_model(data: Path) -> Iterator[Array]:
     for eye in eye_seg.close_ups(data, "val", "real"):
         matrix = eye.to_image @ np.vstack([to_tile, (0, 0, 1)])
         soft = cv2.GaussianBlur(eye.image, (0, 0), _BLUR * np.linalg.norm(matrix[:, 0]))
-        view = cv2.warpAffine(
-            soft, matrix, (64, 64), None, cv2.WARP_INVERSE_MAP | 1, cv2.BORDER_REPLICATE
-        )
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        view = cv2.warpAffine(soft, matrix, (64, 64), None, flags, cv2.BORDER_REPLICATE)
         views = np.array([view[..., ::-1], view[:, ::-1, ::-1]], np.float32) / 255
         (x, y), (mirrored_x, mirrored_y) = min(network(views), key=np.size).reshape(2, -1)[:, :2]
         yield to_tile @ ((x + 64 - mirrored_x) / 2 - 0.5, (y + mirrored_y) / 2 - 0.5, 1)
@@ -103,12 +103,12 @@ def on_masks(data: Path, estimator: RegionEstimator) -> Iterator[str]:
             [labels_in(it, estimator.patch, framing(estimator.patch)) for it in eyes.allowed]
         )
         found, truth = found[truth != ANYTHING], truth[truth != ANYTHING]
-        shares = (
-            f"{part.name.lower()} {(ours & theirs).sum() / (ours | theirs).sum():.3f}"
-            for part in list(EyePart)[1:]
-            for ours, theirs in [(found == 1 << part, truth == 1 << part)]
-            if theirs.any()
-        )
+        shares = []
+        for part in (EyePart.SCLERA, EyePart.IRIS, EyePart.EYELID):
+            ours, theirs = found == 1 << part, truth == 1 << part
+            if theirs.any():
+                share = (ours & theirs).sum() / (ours | theirs).sum()
+                shares.append(f"{part.name.lower()} {share:.3f}")
         yield f"Overlap on {len(eyes)} {name} eyes: {', '.join(shares)}"
 
 

@@ -54,6 +54,8 @@ SCENES: dict[str, Callable[[float], Layout]] = {
 
 @dataclass(frozen=True)
 class TrackingScore:
+    """Counts over one scene or, added up, over several."""
+
     switches: int = 0  # times that a person's id changed
     stolen: int = 0  # ids given to both people
     ghosts: int = 0  # faces published where none could be seen
@@ -85,6 +87,7 @@ def cut_out_head(clip: Path, first_frame: int = 0) -> list[Image]:
 
 
 def play(pipeline: Pipeline, scene: str, heads: tuple[list[Image], list[Image]]) -> TrackingScore:
+    """Score one of `SCENES`, played by two heads from `cut_out_head`."""
     pipeline.reset()
     blotches = np.random.default_rng(0).integers(60, 200, (6, 16, 3), np.uint8)
     room = cv2.resize(blotches, (2 * _WIDTH, _HEIGHT))

@@ -34,12 +34,15 @@ def mean_over_people(errors: Array, people: list[str], unit: str) -> str:
 
 @dataclass(frozen=True)
 class BlinkScore:
+    """Counts of the true blinks, of those that were missed, and of false ones."""
+
     blinks: int
     missed: int
     false: int
 
     @property
     def errors(self) -> int:
+        """Missed and false together."""
         return self.missed + self.false
 
     def __str__(self) -> str:
@@ -80,14 +83,13 @@ class GazeScore:
     radii: Array | None = None
 
     def __getitem__(self, rows: Array) -> "GazeScore":
-        people, radii = (
-            np.array(self.people)[rows].tolist(),
-            None if self.radii is None else self.radii[rows],
-        )
+        people = np.array(self.people)[rows].tolist()
+        radii = None if self.radii is None else self.radii[rows]
         return GazeScore(self.predicted[rows], self.true[rows], people, radii)
 
     @property
     def errors(self) -> Array:
+        """Of each row, in degrees."""
         return degrees_between(self.predicted, self.true)
 
     def __str__(self) -> str:

@@ -30,6 +30,7 @@ def _on_screen(directions: Array) -> Array:
 
 
 def on_columbia(data: Path, estimator: GazeEstimator) -> Iterator[str]:
+    """Lines on the error in centimetres, before and after a calibration."""
     crops = columbia_crops(Archive.named(data, "gaze/columbia_eyes"))
     held_out = [crop for crop in crops if split_of("columbia", crop.person) == "val"]
     score = score_crops(estimator, held_out, partners_of(np.full(len(held_out), True)))
@@ -44,12 +45,11 @@ def on_portraits(data: Path, methods: dict[str, Pipeline]) -> Iterator[str]:
     finder, people = FaceFinder(), []
     misses: dict[str, list[float]] = {name: [] for name in methods}
     for photograph in photographs.london(data, "val"):
-        face = finder.in_portrait(photograph.image)
-        for place in _PLACES if face else ():
-            assert face
-            frame = Placement.of(photograph.image, face, TRAINING_CAMERA, place, 0).show(
-                photograph.image
-            )
+        image = photograph.image
+        if not (face := finder.in_portrait(image)):
+            continue
+        for place in _PLACES:
+            frame = Placement.of(image, face, TRAINING_CAMERA, place, 0).show(image)
             points = [_point(pipeline, frame) for pipeline in methods.values()]
             if not np.isnan(points).any():
                 people.append(photograph.person)

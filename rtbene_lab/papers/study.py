@@ -39,6 +39,7 @@ class Study:
         return file
 
     def report(self, *tables: str) -> str:
+        """Write these to `results.md`, and return its text."""
         text = "\n\n".join(tables)
         with written_whole(self.run.folder / "results.md") as part:
             part.write_text(text + "\n", "utf-8")
@@ -46,6 +47,7 @@ class Study:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """In Markdown."""
     lines = (header, ["---"] * len(header), *rows)
     return "\n".join("| " + " | ".join(map(str, cells)) + " |" for cells in lines)
 

@@ -17,6 +17,8 @@ Load = Callable[[str, Split], EyeSet]
 
 
 class EyeRecipe(Recipe):
+    """Loads the training eyes of the sets in `names`, and the held-out eyes of those `scored`."""
+
     PATCH: ClassVar[PatchSpec]
     SCHEDULE: ClassVar[Schedule]
     SHARES: ClassVar[dict[str, float]]  # how often each set is drawn from, where it is at hand
@@ -29,15 +31,18 @@ class EyeRecipe(Recipe):
 
 
 def draw_names(shares: Mapping[str, float], rng: np.random.Generator, count: int) -> list[str]:
+    """The set of each of `count` samples."""
     weights = np.array(list(shares.values()))
     return rng.choice(list(shares), count, p=weights / weights.sum()).tolist()
 
 
 def as_floats(values: Array | list[Array]) -> Tensor:
+    """As a float32 tensor."""
     return torch.from_numpy(np.array(values, np.float32))
 
 
 def predict(network: nn.Module, eyes: EyeSet, spec: PatchSpec) -> Array:
+    """A row of the network's outputs for each eye."""
     device = next(network.parameters()).device
     patches = np.array([reframe(tile, spec) for tile in eyes.tile])
     inputs = network_input(patches, spec, eyes.partners), eyes.head

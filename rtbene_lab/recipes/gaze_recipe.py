@@ -5,6 +5,8 @@ is punished: that keeps the answer moving as far as the eye does, where the pers
 make a lone guess shrink toward the mean.
 """
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -54,11 +56,13 @@ class GazeRecipe(EyeRecipe):
         self._twins = {name: _Twins(eyes, name) for name, eyes in self.sets.items()}
 
     def build(self) -> nn.Module:
+        """A new network, from scratch."""
         return EyeNet(self.PATCH, widths=(16, 32, 64, 96), hidden=128, outputs=3, uses_head=True)
 
     def draw(self, rng: np.random.Generator, size: int) -> Batch:
+        """Twins in neighbouring rows, with head and gaze as pitch and yaw in radians."""
         patches, heads, gazes = [], [], []
-        names = draw_names(self.shares, rng, -(-size // 2))
+        names = draw_names(self.shares, rng, math.ceil(size / 2))
         for name in names:
             eyes = self.sets[name]
             for row in self._twins[name].draw(rng):
@@ -97,6 +101,7 @@ class GazeRecipe(EyeRecipe):
         return [row]
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
+        """Each eye's miss, the difference between twins' misses, and the expected error's fit."""
         outputs = network(batch["patches"], batch["heads"]).reshape(-1, 2, 3)
         errors, log_error = outputs[..., :2] - batch["gazes"].reshape(-1, 2, 2), outputs[..., 2]
         misses = errors.norm(dim=2)

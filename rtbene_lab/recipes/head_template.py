@@ -51,6 +51,7 @@ def derive_head_template(data: Path) -> Array:
 
 
 def write_head_template(data: Path, output: Path) -> None:
+    """As the table that `mean_face` reads."""
     points = derive_head_template(data)
     table = np.c_[np.arange(len(points)), points]
     with written_whole(output) as part:

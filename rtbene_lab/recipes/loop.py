@@ -31,6 +31,8 @@ Batch = dict[str, Tensor]
 
 @dataclass(frozen=True)
 class Schedule:
+    """How long and how fast a network learns."""
+
     epochs: int
     steps: int  # per epoch; 0 is one pass over a `FiniteRecipe`'s samples
     batch_size: int
@@ -52,19 +54,23 @@ class Recipe(ABC):
         """A training batch, decided by `rng` alone."""
 
     @abstractmethod
-    def loss(self, network: nn.Module, batch: Batch) -> Tensor: ...
+    def loss(self, network: nn.Module, batch: Batch) -> Tensor:
+        """One number to be made small."""
 
     @abstractmethod
     def score(self, network: nn.Module) -> dict[str, float]:
         """Figures on the held-out people. They are logged, and select nothing."""
 
     def steps(self, schedule: Schedule) -> int:
+        """The batches in an epoch."""
         return schedule.steps
 
     def batch(self, schedule: Schedule, epoch: int, step: int, rng: np.random.Generator) -> Batch:
+        """The batch at this place in the run."""
         return self.draw(rng, schedule.batch_size)
 
     def optimiser(self, network: nn.Module, schedule: Schedule) -> Optimizer:
+        """AdamW, unless a paper says otherwise."""
         return AdamW(network.parameters(), schedule.learning_rate, weight_decay=0.05, fused=True)
 
     def rate(self, progress: float) -> float:
@@ -79,15 +85,19 @@ class FiniteRecipe(Recipe):
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def take(self, rows: Array, rng: np.random.Generator) -> Batch: ...
+    def take(self, rows: Array, rng: np.random.Generator) -> Batch:
+        """The batch of these samples."""
 
     def draw(self, rng: np.random.Generator, size: int) -> Batch:
+        """Samples at random, for a schedule that names its steps."""
         return self.take(rng.integers(len(self), size=size), rng)
 
     def steps(self, schedule: Schedule) -> int:
+        """Those of the schedule, or else as many as show each sample once."""
         return schedule.steps or max(len(self) // schedule.batch_size, 1)
 
     def batch(self, schedule: Schedule, epoch: int, step: int, rng: np.random.Generator) -> Batch:
+        """The next samples of this epoch's shuffle, unless the schedule names its steps."""
         if schedule.steps:
             return super().batch(schedule, epoch, step, rng)
         order = _shuffled(len(self), schedule.seed, epoch)
@@ -110,6 +120,7 @@ class Run:
 
     @property
     def checkpoint(self) -> Path:
+        """The state after the last finished epoch."""
         return self.folder / "checkpoints" / "last.ckpt"
 
     def check(self, schedule: Schedule) -> None:
@@ -129,6 +140,11 @@ class Run:
 
 
 def fit(recipe: Recipe, schedule: Schedule, run: Run) -> nn.Module:
+    """Train a new network, or go on with the run's, and return it after its last epoch.
+
+    Example:
+        network = fit(recipe, replace(recipe.SCHEDULE, epochs=2), Run(Path("runs/try")))
+    """
     lightning.seed_everything(schedule.seed, verbose=False)
     learner = _Learner(recipe, schedule)
     lightning.Trainer(

@@ -30,6 +30,7 @@ class RegionNet(nn.Module):
         self.decide = nn.Conv2d(widths[0], len(EyePart) + 1, 1)
 
     def forward(self, patches: Tensor, _head_angles: Tensor | None = None) -> Tensor:
+        """From N x H x W x 1 patches to N x H x W x 5 logits."""
         levels = [channels_first(patches)]
         for step in self.down:
             levels.append(step(levels[-1]))

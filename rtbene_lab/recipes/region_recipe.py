@@ -53,9 +53,11 @@ class RegionRecipe(Recipe):
             self._rows[name] = [np.flatnonzero(closed == state) for state in np.unique(closed)]
 
     def build(self) -> nn.Module:
+        """A new network, from scratch."""
         return RegionNet(PATCH)
 
     def draw(self, rng: np.random.Generator, size: int) -> Batch:
+        """Damaged patches, the parts that each pixel allows, and the pupils' pixels or NaN."""
         samples = (self._sample(name, rng) for name in draw_names(self._shares, rng, size))
         patches, allowed, pupils = map(np.array, zip(*samples, strict=True))
         return {
@@ -88,4 +90,5 @@ class RegionRecipe(Recipe):
         return -10 * (chances + 1e-4).log().mean() + (misses + 0.1 * spreads).sum() / len(maps)
 
     def score(self, network: nn.Module) -> dict[str, float]:
+        """None: `rtbene evaluate regions` scores it."""
         return {}

@@ -24,6 +24,8 @@ _TO_FEATURES = np.c_[np.full(3, 1 / 3), (np.eye(3) - 1 / 3) / 2].astype(np.float
 
 @dataclass(frozen=True, eq=False)
 class Appearance:
+    """Log brightness and colour, at N places of a face and its hair."""
+
     features: Array  # 4 x N
     contrast: float  # their summed mean deviation
 

@@ -36,6 +36,8 @@ _FAN_MISFIT = 0.08  # of the face's size: the most by which its points may miss 
 
 @dataclass(frozen=True)
 class Reading:
+    """What a network finds in one view."""
+
     points: Array  # 468 x 3 in the view's pixels, whose centres are at halves
     presence: float  # logit that a face is there
     thumbnail: Image  # BGR
@@ -46,6 +48,7 @@ Backend = Callable[[Sequence[Array], Image], list[Reading]]
 
 
 def load_backend(name: str, runtime: RuntimeSettings) -> Backend:
+    """By a name that the setting `landmarks` allows."""
     if name == "fan":
         return partial(_on_host, partial(_by_fan, load_fan(runtime)))
     if name == "eye-localiser":
@@ -92,9 +95,8 @@ def _fetch_into_cache(image: Image, matrix: Array) -> None:
     """Read row by row, memory comes three times as fast as when a warp jumps about in it."""
     (x0, y0, w0), (x, y, w) = (_CORNER_AND_MIDDLE @ matrix.T).tolist()
     if w0 > 0 and (reach := math.hypot(x / w - x0 / w0, y / w - y0 / w0) * 0.75) < 3 * SIDE:
-        left, top, right, bottom = (
-            max(int(it / w + to), 0) for to in (-reach, reach) for it in (x, y)
-        )
+        left, right = max(int(x / w - reach), 0), max(int(x / w + reach), 0)
+        top, bottom = max(int(y / w - reach), 0), max(int(y / w + reach), 0)
         image.reshape(len(image), -1)[top:bottom, 3 * left : 3 * right : _CACHE_LINE].max(initial=0)
 
 

@@ -50,6 +50,7 @@ class BlazeFace:
         self.forget()
 
     def forget(self) -> None:
+        """Drop the kept answers, so that every view is searched anew."""
         self._answers: dict[View, tuple[Image, list[Array], int]] = {}
 
     def search(

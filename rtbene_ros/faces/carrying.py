@@ -46,9 +46,7 @@ class Anchor:
 
     def _cut(self, image: Image, centre: Array) -> Image:
         step, (x, y) = self._step, (centre - self._step * (_SIDE - 1) / 2).tolist()
-        matrix, flags = (
-            np.array([[step, 0, x], [0, step, y]]),
-            cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        )
+        matrix = np.array([[step, 0, x], [0, step, y]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         picture = cv2.warpAffine(image, matrix, (_SIDE, _SIDE), None, flags, cv2.BORDER_REPLICATE)
         return cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)

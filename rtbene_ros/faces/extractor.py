@@ -34,6 +34,13 @@ _RETRY_TIME = 0.5  # seconds for which a lost face is looked for; then it is lef
 
 
 class LandmarkExtractor:
+    """Gives each face in one stream of BGR images an id, landmarks, a head pose and an eye crop.
+
+    Example:
+        extractor = LandmarkExtractor(LandmarkSettings(), RuntimeSettings())
+        faces = extractor.process(image, time, detector.process(image, time), camera=None)
+    """
+
     def __init__(self, settings: LandmarkSettings, runtime: RuntimeSettings) -> None:
         self.settings = settings
         self.eye_distances: Mapping[str, float] = {}  # as in `Profiles`
@@ -51,6 +58,7 @@ class LandmarkExtractor:
         self.eye_distances = distances
 
     def reset(self) -> None:
+        """Forget everybody."""
         self._tracker = Tracker(self.settings.memory)
         self._sizes: dict[str, SizeFromDepth] = {}
         self._time = -math.inf
@@ -143,8 +151,11 @@ class LandmarkExtractor:
     def _right_way_up(self, image: Image, camera: Camera, proposal: Detection) -> Mesh | None:
         """The detector takes a face on its head for an upright one, and the mesh fits it poorly."""
         settle = partial(self._mesh.settle, image, camera, exactly=True)
-        best = settle(region := Region.around(proposal.box, proposal.roll))
-        for quarters in (2, 1, 3) if proposal.score < UPRIGHT_SCORE else ():
+        region = Region.around(proposal.box, proposal.roll)
+        best = settle(region)
+        if proposal.score >= UPRIGHT_SCORE:
+            return best
+        for quarters in (2, 1, 3):
             if best and best.presence > WHOLE_FACE:
                 break
             turned = settle(replace(region, roll=region.roll + quarters * math.pi / 2))

@@ -64,12 +64,15 @@ class _View:
 
 
 class MeshFitter:
+    """Finds a face's mesh in a region of a BGR image, with one of the `backends`."""
+
     def __init__(self, runtime: RuntimeSettings, backend: str = "face-mesh") -> None:
         self._backend = load_backend(backend, runtime)
 
     def settle(
         self, image: Image, camera: Camera, region: Region, exactly: bool = False
     ) -> Mesh | None:
+        """`settle_all` for one region. None if it holds no face."""
         return self.settle_all(image, camera, [region], exactly)[0]
 
     def settle_all(

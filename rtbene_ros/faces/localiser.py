@@ -19,6 +19,8 @@ _FOUND, _PLAIN = 0.5, 0.9
 
 @dataclass(frozen=True)
 class FoundEyes:
+    """The two eyes of one face."""
+
     points: Array  # 12 x 2 pixels: landmarks 36 to 47
     forward: Array  # x and y of the face's direction, in the view's frame
     chance: float  # that both eyes are there
@@ -44,6 +46,8 @@ def cut_view(grey: Image, matrix: Array, side: int) -> Image:
 
 
 class EyeLocaliser:
+    """Finds one pair of eyes. `model` is a model file, or empty for our own."""
+
     def __init__(self, runtime: RuntimeSettings, model: str = "") -> None:
         ((self._spec, self._network),) = EyeModel("localiser", model, runtime, False).members
 
@@ -62,6 +66,7 @@ class EyeLocaliser:
         return best if best.chance > _FOUND else None
 
     def look(self, grey: Image, centre: Array, across: complex) -> FoundEyes:
+        """In one square view of a grey image: its middle and its top edge, x + iy, in pixels."""
         matrix = view_matrix(centre, across, self._spec.width)
         view = cut_view(grey, matrix, self._spec.width)
         maps = self._network(network_input(view[None], self._spec, np.arange(1)))[0][0]

@@ -36,6 +36,7 @@ class Region:
 
     @classmethod
     def around(cls, box: Array, roll: float) -> "Region":
+        """Of a box. `roll` is in radians, clockwise in the image."""
         return cls(centre(box), longer_side(box), roll)
 
     def rounded(self) -> "Region":
@@ -49,6 +50,7 @@ class Region:
         return Region(np.array([x, y]), size, round(self.roll * 128) / 128)
 
     def is_near(self, other: "Region", limit: float) -> bool:
+        """Whether they differ by less than `limit`, both in face sizes and in radians."""
         shift = math.dist(self.centre, other.centre) + abs(self.size - other.size)
         turn = abs(math.remainder(self.roll - other.roll, math.tau))
         return shift < limit * self.size and turn < limit
@@ -56,6 +58,8 @@ class Region:
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
+    """One fit of one face."""
+
     points: Array  # 468 x 2 pixels
     shape: Array  # 468 x 3: the same in the optical frame, were the face at a distance of 1
     presence: float  # logit that a face is there

@@ -28,10 +28,13 @@ Place = tuple[list[float], float]  # a face's centre, and the log of its size
 
 
 def place_of(mesh: Mesh) -> Place:
+    """Where a fit lies, for `Track.distances`."""
     return mesh.region.centre.tolist(), math.log(mesh.region.size)
 
 
 class Track:
+    """Starts from a face's first fit. Times are in seconds."""
+
     def __init__(self, mesh: Mesh, time: float) -> None:
         self.id: str | None = None  # none while it may still turn out to be somebody known
         self.mesh = mesh
@@ -46,6 +49,7 @@ class Track:
         self._last_good = mesh.region, self._velocity, time
 
     def predict(self, time: float) -> Region:
+        """Where the face should be by then."""
         coasting = _COAST_TIME * -math.expm1((self.seen_at - time) / _COAST_TIME)
         region, shift = self.mesh.region, self._velocity * coasting
         if abs(shift) <= _TREMBLE * region.size:
@@ -86,6 +90,7 @@ class Track:
         return last_frame, min(clear_views)
 
     def follow(self, mesh: Mesh, time: float, crowded: bool) -> None:
+        """Take this frame's fit. A `crowded` face touches another, so its looks are not kept."""
         elapsed = time - self.seen_at
         if not self.visible:
             self._velocity = 0j

@@ -44,6 +44,8 @@ def new_id() -> str:
 
 
 class Tracker:
+    """Keeps a `Track` for each person, until they have been unseen for `memory` seconds."""
+
     def __init__(self, memory: float) -> None:
         self.tracks: list[Track] = []
         self.memory = memory
@@ -76,13 +78,11 @@ class Tracker:
             track.visible = track in seen
 
         # Waiting makes sense only in a video, where the next frame comes soon.
-        can_wait, self._time = 0 < time - self._time < _PROBATION / 2, time
+        can_wait = 0 < time - self._time < _PROBATION / 2
+        self._time = time
         for track in seen:
-            if (
-                not track.id
-                and track.detected
-                and not (can_wait and _in_doubt(track, hidden, crowded))
-            ):
+            is_new = not track.id and track.detected
+            if is_new and not (can_wait and _in_doubt(track, hidden, crowded)):
                 track.id = new_id()
         return {track.id: track.mesh for track in self.tracks if track.id and track.visible}
 

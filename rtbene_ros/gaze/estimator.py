@@ -41,6 +41,13 @@ class _History:
 
 
 class GazeEstimator:
+    """Gives each face of one stream a gaze, in the camera's optical frame.
+
+    Example:
+        estimator = GazeEstimator(GazeSettings(), RuntimeSettings())
+        (gaze,) = estimator.process([face], [None], time=0.0)
+    """
+
     def __init__(self, settings: GazeSettings, runtime: RuntimeSettings) -> None:
         self._model = EyeModel("gaze", settings.gaze_model, runtime)
         self.profiles = Profiles(settings.profile_folder, self._model.fingerprint)
@@ -48,10 +55,12 @@ class GazeEstimator:
         self.reset()
 
     def configure(self, settings: GazeSettings) -> None:
+        """Use these settings from the next frame on."""
         self.profiles.bind("", settings.profile)
         self.settings = settings
 
     def reset(self) -> None:
+        """Forget everybody's last looks. Their profiles stay bound."""
         self._histories: dict[str, _History] = {}
 
     def process(
@@ -147,4 +156,5 @@ def join_eyes(origin: list[float], eyes: list[tuple[list[float], EyeGaze]]) -> t
 
 
 def uncertainty(expected_error: float, personal: float = _STRANGER_ERROR) -> float:
+    """The angle that holds 68% of the errors, from the network's own. All are in radians."""
     return math.hypot(_ERROR_GAIN * expected_error, personal)

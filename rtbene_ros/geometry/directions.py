@@ -12,6 +12,7 @@ INTO_LENS = np.array([0.0, 0.0, -1.0])
 
 
 def unit(vectors: Array) -> Array:
+    """Each vector along the last axis, at a length of one."""
     return vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
 
 
@@ -33,6 +34,7 @@ def from_angles(angles: Array) -> Array:
 
 
 def degrees_between(first: Array, second: Array) -> Array:
+    """The angle between two vectors, or between each of two arrays' rows."""
     return np.degrees(np.arccos(np.clip((unit(first) * unit(second)).sum(axis=-1), -1, 1)))
 
 
@@ -63,6 +65,7 @@ def to_quaternion(rotation: Array) -> Array:
 
 
 def from_quaternion(x: float, y: float, z: float, w: float) -> Array:
+    """The 3 x 3 rotation. The quaternion may have any length."""
     length = math.hypot(x, y, z)
     angle = 2 * math.atan2(length, w)
     return cv2.Rodrigues(np.array([x, y, z]) * (angle / length if length else 0.0))[0]

@@ -43,10 +43,12 @@ class HeadPose:
 
     @property
     def forward(self) -> Array:
+        """The unit vector out of the face."""
         return self.rotation[:, 0]
 
     @property
     def left(self) -> Array:
+        """The unit vector to the person's own left."""
         return self.rotation[:, 1]
 
 
@@ -58,6 +60,7 @@ def mean_face() -> Array:
 
 @cache
 def head_template() -> Array:
+    """The mean head's `RIGID_POINTS`, as 38 x 3 metres."""
     return mean_face()[RIGID_POINTS]
 
 

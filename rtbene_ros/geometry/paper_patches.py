@@ -14,6 +14,7 @@ class LevelledPatch(PatchSpec):
     """RT-BENE's. It is not warped: only levelled, and zoomed by the eye's own corners."""
 
     def to_crop(self, crop: EyeCrop, aim: Aim, side: int, outline: Array) -> Array:
+        """3 x 3: a turn, a zoom and, for a right eye, a mirror."""
         seen = crop.eyes @ crop.projection.T
         eyes = seen[:, :2] / seen[:, 2:]
         shrink = crop.image.shape[1] / (crop.box[2] - crop.box[0])
@@ -26,6 +27,7 @@ class LevelledPatch(PatchSpec):
         return np.vstack([np.column_stack([turn, shift]), (0, 0, 1)])
 
     def zoom(self, eye_width: float) -> float:
+        """Such that the corners always lie at the same pixels."""
         return eye_width / EYE_WIDTH
 
 
@@ -33,6 +35,7 @@ class TwoEyePatch(PatchSpec):
     """RT-GENE's. A second channel holds the other eye, mirrored into this one's frame."""
 
     def channels(self, patches: Array, partners: Array) -> Array:
+        """From N x H x W patches to N x H x W x 2."""
         alone = partners == np.arange(len(patches))  # such an eye stands in for both
         others = np.where(alone[:, None, None], patches, patches[partners, :, ::-1])
         return np.stack([patches, others], axis=-1)

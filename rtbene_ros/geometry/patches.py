@@ -64,6 +64,7 @@ class EyeCrop:
 
     @cached_property
     def grey(self) -> Image:
+        """The picture, H x W."""
         return cv2.cvtColor(self.image, cv2.COLOR_BGR2GRAY)
 
     @property
@@ -81,6 +82,8 @@ class EyeCrop:
 
 @dataclass(frozen=True)
 class EyePatch:
+    """One eye as a network sees it, and the way back from its frame."""
+
     image: Image  # grey
     rotation: Array  # takes directions from the optical frame to the patch's, mirror included
     head_angles: Array  # pitch and yaw of the head in the patch's frame
@@ -139,6 +142,7 @@ class Aim:
 
     @classmethod
     def at(cls, eye: list[float], head: HeadPose, side: int) -> "Aim":
+        """`eye` is its place, in metres in the optical frame."""
         forward, left, _ = head.rotation.T.tolist()
         axes = aimed_axes(eye, left)
         if side == RIGHT:

@@ -16,6 +16,12 @@ _LEAST_IRIS = 4  # pixels
 
 
 class RegionEstimator:
+    """Labels each pixel of each eye, in a picture of the size of `patch`.
+
+    Example:
+        (regions,) = RegionEstimator(RegionSettings(), RuntimeSettings()).process([face], [None])
+    """
+
     def __init__(self, settings: RegionSettings, runtime: RuntimeSettings) -> None:
         self._model = EyeModel("regions", settings.region_model, runtime, ensemble=False)
         self.patch = self._model.members[0][0]
@@ -28,15 +34,12 @@ class RegionEstimator:
         found = []
         for row, (face, eyes) in enumerate(zip(faces, states, strict=True)):
             closed = (eyes.left_closed, eyes.right_closed) if eyes else (False, False)
-            sides = [
-                None
-                if closed[side] is None
-                else self._region(
-                    maps[at], face.crop.to_image @ patches[at].to_crop, face.head.size
-                )
-                for side in SIDES
-                for at in [2 * row + side]
-            ]
+            sides: list[EyeRegion | None] = [None, None]
+            for side in SIDES:
+                if closed[side] is not None:
+                    eye = 2 * row + side
+                    to_image = face.crop.to_image @ patches[eye].to_crop
+                    sides[side] = self._region(maps[eye], to_image, face.head.size)
             found.append(EyeRegions(*sides))
         return found
 

@@ -1,5 +1,6 @@
 """Runs a `.tflite` graph in torch, which is how every network reaches a GPU."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from torch.nn import functional
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.errors import RtbeneError
+from rtbene_ros.runtime.architectures.layers import channels_first, channels_last
 
 _NAMES = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
 _TYPES = {
@@ -83,41 +85,31 @@ def _dense(tensor: Any, values: Array) -> Array:
     return dense.reshape(tensor.shape)
 
 
-def _channels_first(values: Tensor) -> Tensor:
-    return values.permute(0, 3, 1, 2)
-
-
-def _channels_last(values: Tensor) -> Tensor:
-    return values.permute(0, 2, 3, 1)
-
-
 def _convolve(options: Any, image: Tensor, kernel: Tensor, bias: Tensor, groups: int) -> Tensor:
     strides = options.strideH, options.strideW
     if options.padding == schema.Padding.SAME:
         rows, columns = (
-            max((-(-size // stride) - 1) * stride + reach - size, 0)
+            max((math.ceil(size / stride) - 1) * stride + reach - size, 0)
             for size, stride, reach in zip(image.shape[1:3], strides, kernel.shape[2:], strict=True)
         )
         if rows or columns:  # an odd margin is larger at the end
             margins = (0, 0, columns // 2, columns - columns // 2, rows // 2, rows - rows // 2)
             image = functional.pad(image, margins)
-    result = functional.conv2d(_channels_first(image), kernel, bias, strides, groups=groups)
-    return _channels_last(result)
+    result = functional.conv2d(channels_first(image), kernel, bias, strides, groups=groups)
+    return channels_last(result)
 
 
 def _max_pool(options: Any, image: Tensor) -> Tensor:
-    window, strides = (
-        (options.filterHeight, options.filterWidth),
-        (options.strideH, options.strideW),
-    )
-    return _channels_last(functional.max_pool2d(_channels_first(image), window, strides))
+    window = options.filterHeight, options.filterWidth
+    strides = options.strideH, options.strideW
+    return channels_last(functional.max_pool2d(channels_first(image), window, strides))
 
 
 def _resize(options: Any, image: Tensor, size: list[int]) -> Tensor:
     resized = functional.interpolate(
-        _channels_first(image), size, mode="bilinear", align_corners=options.alignCorners
+        channels_first(image), size, mode="bilinear", align_corners=options.alignCorners
     )
-    return _channels_last(resized)
+    return channels_last(resized)
 
 
 def _depth_to_space(options: Any, image: Tensor) -> Tensor:
@@ -130,7 +122,7 @@ _OPERATORS: dict[str, Callable[..., Tensor]] = {
     "ADD": lambda _, first, second: first + second,
     "CONCATENATION": lambda options, *parts: torch.cat(parts, options.axis),
     "CONV_2D": lambda options, image, kernel, bias: _convolve(
-        options, image, _channels_first(kernel), bias, 1
+        options, image, channels_first(kernel), bias, 1
     ),
     "DEPTHWISE_CONV_2D": lambda options, image, kernel, bias: _convolve(
         options, image, kernel.permute(3, 0, 1, 2), bias, image.shape[3]
@@ -142,8 +134,8 @@ _OPERATORS: dict[str, Callable[..., Tensor]] = {
     "PAD": lambda _, values, margins: functional.pad(
         values, [side for axis in reversed(margins) for side in axis]
     ),
-    "PRELU": lambda _, image, slopes: _channels_last(
-        functional.prelu(_channels_first(image), slopes.flatten())
+    "PRELU": lambda _, image, slopes: channels_last(
+        functional.prelu(channels_first(image), slopes.flatten())
     ),
     "RELU": lambda _, values: torch.relu(values),
     "RESHAPE": lambda _, values, shape: values.reshape(len(values), *shape[1:]),

@@ -13,6 +13,8 @@ from rtbene_ros.runtime.architectures.layers import channels_last
 
 
 class DeviceViews:
+    """Cuts squares of `side` pixels, and thumbnails that are `shrink` times smaller."""
+
     def __init__(self, side: int, shrink: int, device: str) -> None:
         self._side, self._shrink, self._device = side, shrink, device
         places = functional.pad(torch.from_numpy(pixel_places(side, side)), (0, 1), value=1.0)
@@ -32,6 +34,5 @@ class DeviceViews:
         views = functional.grid_sample(frame, grid, padding_mode="border", align_corners=False)
         views = views.reshape(3, -1, self._side, self._side).transpose(0, 1)
         thumbnails = channels_last(functional.avg_pool2d(views, self._shrink)).round().byte()
-        return channels_last(
-            views.flip(1) / 255
-        ).contiguous(), thumbnails.contiguous().cpu().numpy()
+        rgb = channels_last(views.flip(1) / 255)
+        return rgb.contiguous(), thumbnails.contiguous().cpu().numpy()

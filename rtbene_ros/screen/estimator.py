@@ -20,6 +20,12 @@ TO_OPTICAL = np.array([[-0.01, 0, 0], [0, -0.01, 0]])  # from centimetres right 
 
 
 class ScreenEstimator:
+    """Tells where on `screen` each gaze falls.
+
+    Example:
+        (point,) = ScreenEstimator(ScreenSettings(), RuntimeSettings()).process([gaze], [face])
+    """
+
     def __init__(self, settings: ScreenSettings, runtime: RuntimeSettings) -> None:
         self.needs_faces = settings.screen_method == "gaze-estimator"
         if self.needs_faces:
@@ -28,6 +34,7 @@ class ScreenEstimator:
         self.configure(settings)
 
     def configure(self, settings: ScreenSettings) -> None:
+        """Use these settings from the next frame on. The method stays as it was."""
         self._settings, self.screen = settings, Screen.of(settings)
 
     def process(

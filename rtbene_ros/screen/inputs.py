@@ -18,15 +18,16 @@ def square_around(outline: Array) -> Array:
 
 
 def cut_box(image: Image, box: Array, side: int) -> Image:
+    """The picture in a box, as `side` x `side` pixels."""
     size = np.maximum(np.round(box[2:] - box[:2]).astype(int), 1).tolist()
     region = cv2.getRectSubPix(image, size, ((box[:2] + box[2:]) / 2).tolist())
-    shrinking = size[0] > side
-    return cv2.resize(region, (side, side), interpolation=cv2.INTER_AREA if shrinking else 1)
+    method = cv2.INTER_AREA if size[0] > side else cv2.INTER_LINEAR
+    return cv2.resize(region, (side, side), interpolation=method)
 
 
 def cells_under(box: Array, frame_size: tuple[int, int], cells: int) -> Array:
     """Which cells of a grid over the frame a box touches."""
-    left, top, right, bottom = np.clip(box / (frame_size * 2) * cells, 0, cells)
+    left, top, right, bottom = np.clip(box / np.tile(frame_size, 2) * cells, 0, cells)
     touched = np.full((cells, cells), False)
     touched[int(top) : int(np.ceil(bottom)), int(left) : int(np.ceil(right))] = True
     return touched

@@ -42,8 +42,6 @@ class Screen:
             return None
         reach, (width, height), (columns, rows) = -z / into, self.size, self.resolution
         x, y = x + reach * across, y + reach * down
-        pixels, inside = (
-            (x / width * columns, y / height * rows),
-            0 <= x < width and 0 <= y < height,
-        )
+        pixels = x / width * columns, y / height * rows
+        inside = 0 <= x < width and 0 <= y < height
         return ScreenPoint((x, y), pixels, inside, origin + reach * direction)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from rtbene_lab.datasets.archive import Archive
 from rtbene_lab.datasets.tables import HEAD_POSES
-from rtbene_lab.evaluation.scenes import SCENES, cut_out_head, play
+from rtbene_lab.evaluation.scenes import SCENES, TrackingScore, cut_out_head, play
 from rtbene_ros.faces.appearance import Appearance
 from rtbene_ros.faces.mesh import Mesh, Region
 from rtbene_ros.faces.tracker import Tracker
@@ -91,19 +91,21 @@ def heads(request):
     return tuple(map(cut_out_head, sorted(request.getfixturevalue("data").glob(pattern))[:2]))
 
 
-@pytest.mark.parametrize("scene", SCENES)
-def test_no_id_switches_in_scenes_composed_from_real_clips(pipeline, heads, scene):
-    score = play(pipeline, scene, heads)
-    assert (score.switches, score.stolen, score.ghosts) == (0, 0, 0)
-    assert score.published > 0.7 * score.in_view
+def test_scenes_composed_from_real_clips_have_no_id_switch_and_few_missed_faces(pipeline, heads):
+    scores = {scene: play(pipeline, scene, heads) for scene in SCENES}
+    assert not {name: it for name, it in scores.items() if it.switches or it.stolen or it.ghosts}
+    total = sum(scores.values(), TrackingScore())
+    assert total.published >= 0.975 * total.in_view  # the docs' 98%
 
 
-@pytest.mark.parametrize("person", ["03", "06"])
+GRIMACES = pytest.mark.xfail(
+    strict=True, reason="a known limit: a new expression in each frame of the turn gives a new id"
+)
+
+
+@pytest.mark.parametrize("person", ["03", "06", pytest.param("09", marks=GRIMACES)])
 def test_an_id_survives_a_quick_turn_of_the_head(pipeline, data, person):
-    """From 60 degrees one way to 60 the other, at 300 degrees a second.
-
-    The photographs are not a video: person 9, who pulls a new face in each, does get a new id.
-    """
+    """Every held-out person, from 60 degrees one way to 60 the other at 300 degrees a second."""
     archive = Archive.named(data, "gaze/pointing04")
     rows = [
         row

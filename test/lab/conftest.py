@@ -7,11 +7,10 @@ import pytest
 
 pytest.importorskip("lightning", reason="`make test-lab` installs what the laboratory needs")
 
-SETS = [
-    *(f"blink/{name}" for name in ("cew_faces", "colour_eyes", "eye_seg", "mrl_subset")),
-    *(f"gaze/{name}" for name in ("columbia_eyes", "fairface_subset", "london_faces")),
-    *("blink/fairface_hard_eyes", "gaze/mpiigaze_p00", "gaze/pointing04"),
-]
+_SETS = {
+    "blink": "cew_faces colour_eyes eye_seg fairface_hard_eyes mrl_subset",
+    "gaze": "columbia_eyes fairface_subset fairface_turned london_faces mpiigaze_p00 pointing04",
+}
 _ROWS = 6  # of each split and label in a table
 _PEOPLE = {"columbia_eyes": ("0001", "0031", "0032"), "london_faces": ("001", "002", "003", "006")}
 
@@ -50,8 +49,9 @@ def little_data(data, tmp_path_factory):
     """A data folder with a few samples of each set."""
     root = tmp_path_factory.mktemp("data")
     (root / "eye_model").symlink_to(data / "eye_model")
-    for name in SETS:
-        copy_a_part(data / f"{name}.zip", root / name)
+    for folder, names in _SETS.items():
+        for name in names.split():
+            copy_a_part(data / folder / f"{name}.zip", root / folder / name)
     for clip in ("train/01_FNN", "train/02_FNN", "val/04_FNN"):
         for suffix in (".mp4", ".csv"):
             file = Path("blink/zju", clip + suffix)

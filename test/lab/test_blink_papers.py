@@ -17,25 +17,30 @@ from rtbene_lab.datasets.finder import FaceFinder
 from rtbene_lab.datasets.splits import fold_of
 from rtbene_lab.datasets.tiles import EyeSet, eyes_of_face
 from rtbene_lab.evaluation.frame_scores import FrameScore
+from rtbene_lab.papers.rt_bene.recipe import class_weights
 from rtbene_ros import Pipeline, RtbeneError
 from rtbene_ros.geometry.paper_patches import LevelledPatch
 from rtbene_ros.geometry.patches import EYE_WIDTH
 
 PLAIN = LevelledPatch(60, 36, 30 / EYE_WIDTH)
-PEOPLE = {0: "validation", 1: "training", 3: "training", 5: "training", 6: "discarded"}
+# Each "person" has a stretch of closed frames and one of open frames to themselves, so no network
+# is scored on what it trained on. The frames that the tests look at go to the discarded one.
+PEOPLE = {
+    0: ("validation", range(62, 70), range(215, 231)),
+    1: ("training", range(30, 38), range(255, 271)),
+    3: ("training", range(38, 46), range(296, 312)),
+    5: ("training", range(46, 54), range(325, 341)),
+    6: ("discarded", range(54, 62), range(360, 376)),
+}
 
 
 @pytest.fixture(scope="module")
 def published(demo, tmp_path_factory):
     root, finder = tmp_path_factory.mktemp("rt_bene"), FaceFinder()
-    frames = {
-        **dict.fromkeys(range(30, 70, 5), 1.0),
-        **dict.fromkeys(range(215, 375, 10), 0.0),
-        0: 0.5,
-    }
-    faces = {frame: finder.in_portrait(demo[frame]) for frame in frames}
     subjects = []
-    for person, use in PEOPLE.items():
+    for person, (use, closed, opened) in PEOPLE.items():
+        frames = {**dict.fromkeys(closed, 1.0), **dict.fromkeys(opened, 0.0), 0: 0.5}
+        faces = {frame: finder.in_portrait(demo[frame]) for frame in frames}
         folders = [f"s{person:03}_noglasses/natural/{side}/" for side in ("left", "right")]
         subjects.append(f"{person},s{person:03}_blink_labels.csv,{','.join(folders)},{use},0")
         for frame, face in faces.items():
@@ -90,6 +95,7 @@ def test_rt_bene_arrives_without_its_uncertain_frames_and_in_its_folds(published
     eyes, folds = Catalogue(None, {"rt_bene": published}).with_folds("rt_bene")
     assert dict(zip(eyes.person, folds, strict=True)) == {"0": -1, "1": 0, "3": 1, "5": 2}
     assert np.bincount(eyes.closed.astype(int)).tolist() == [4 * 2 * 16, 4 * 2 * 8]
+    assert len(np.unique(eyes.tile, axis=0)) == len(eyes)
 
 
 def test_the_real_label_files_give_the_published_counts(data, tmp_path):
@@ -139,16 +145,12 @@ def test_frame_scores():
 
 
 def test_the_two_classes_weigh_alike():
-    pytest.importorskip("lightning")
-    from rtbene_lab.papers.rt_bene.recipe import class_weights
-
     assert class_weights(np.array([0, 0, 0, 1])) == pytest.approx((4 / 6, 4 / 2))
 
 
 def test_the_experiments_run_and_their_networks_serve_the_pipeline(
     published, videos, look, demo, portrait, tmp_path
 ):
-    pytest.importorskip("timm")
     command = ["--rt-bene", published, "--sets", "rt_bene", "--batch-size", 8, "--epochs", 5]
     backbones = ["--backbones", "shallow", "mobilenetv3_small_100.lamb_in1k"]
     finished = rtbene("experiment", "rt-bene", "folds", *command, *backbones, "--run", tmp_path)

@@ -94,7 +94,6 @@ def test_a_bad_label_is_named(tmp_path):
 def test_rt_genes_network_trains_on_them_and_joins_an_ensemble(
     rt_gene, mpiigaze, portrait, tmp_path
 ):
-    pytest.importorskip("timm")
     command = ["train", "rt-gene", "--rt-gene", rt_gene, "--mpiigaze", mpiigaze, "--run", tmp_path]
     command += ["--backbone", "mobilenetv3_small_100.lamb_in1k", "--epochs", 1, "--steps", 3]
     finished = rtbene(*command, "--batch-size", 8)

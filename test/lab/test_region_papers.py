@@ -6,12 +6,15 @@ import json
 import cv2
 import numpy as np
 import pytest
+import torch
 from commands import rtbene
+from safetensors.torch import load_file
 
 from rtbene_lab.datasets import via
 from rtbene_lab.datasets.masks import IRIS, SCLERA
 from rtbene_ros import Pipeline, RtbeneError
 from rtbene_ros.results import EyePart
+from rtbene_ros.runtime.architectures.mask_rcnn import _best_masks
 
 SHAPES = [
     ({"name": "circle", "cx": 40, "cy": 18, "r": 6}, {"part": " Iris"}),
@@ -80,9 +83,9 @@ def test_a_bad_outline_is_named(folder, content, cause):
 
 @pytest.fixture(scope="module")
 def outlined(demo, tmp_path_factory):
-    """The demo clip's eyes, model-labelled by the shipped network."""
+    """The demo clip's eyes, model-labelled by the shipped network. No test looks at these."""
     root, images = tmp_path_factory.mktemp("via"), {}
-    for frame in (50, 60, 180, 300, 370):
+    for frame in (35, 50, 180, 300, 345):
         eye = Pipeline(eye_regions=True).process(demo[frame]).subjects[0].regions.left
         patch = cv2.warpPerspective(demo[frame], np.linalg.inv(eye.to_image), (60, 36))
         cv2.imwrite(str(root / f"f{frame}.png"), patch)
@@ -97,7 +100,6 @@ def outlined(demo, tmp_path_factory):
 
 
 def test_the_compact_network_learns_users_outlines(outlined, demo, portrait, tmp_path):
-    pytest.importorskip("lightning")
     schedule = ["--epochs", 1, "--steps", 250, "--batch-size", 16]
     finished = rtbene("train", "regions", "--via", outlined, "--run", tmp_path, *schedule)
     assert finished.returncode == 0, finished.stderr
@@ -109,9 +111,6 @@ def test_the_compact_network_learns_users_outlines(outlined, demo, portrait, tmp
 
 
 def test_mask_rcnn_trains_fine_tunes_and_serves_the_pipeline(outlined, portrait, tmp_path):
-    pytest.importorskip("timm")
-    from safetensors.torch import load_file
-
     command = [
         "train",
         "mask-rcnn",
@@ -138,9 +137,6 @@ def test_mask_rcnn_trains_fine_tunes_and_serves_the_pipeline(outlined, portrait,
 
 
 def test_each_class_keeps_its_most_confident_mask_and_the_eyelid_must_dominate():
-    torch = pytest.importorskip("torch")
-    from rtbene_ros.runtime.architectures.mask_rcnn import _best_masks
-
     def parts(*scores):
         labels = [EyePart.IRIS, EyePart.IRIS, EyePart.SCLERA, EyePart.EYELID]
         found = {"labels": labels, "scores": scores, "masks": torch.eye(4).reshape(4, 1, 1, 4)}

@@ -12,7 +12,11 @@ from scipy.io import savemat
 
 from rtbene_lab.datasets import gazecapture, w300_lp
 from rtbene_lab.datasets.outlines import SPAN
+from rtbene_lab.recipes.loop import read_log
 from rtbene_ros import Pipeline
+from rtbene_ros.faces.mesh import DLIB_68
+from rtbene_ros.geometry.directions import aimed_at, from_angles
+from rtbene_ros.geometry.head import FRONTAL, mean_face
 from rtbene_ros.geometry.paper_patches import GridPatch
 from rtbene_ros.runtime.architectures.gaze_estimator import GazeEstimatorNet, ITracker
 
@@ -67,7 +71,6 @@ def test_boxes_orientations_and_the_cameras_offset(recordings):
 
 
 def test_the_experiment_cleans_splits_and_compares(recordings, portrait, tmp_path):
-    pytest.importorskip("lightning")
     command = [
         "experiment",
         "gaze-estimator",
@@ -115,7 +118,6 @@ def test_a_narrow_network_trains_on_two_threads():
 
 
 def test_rendered_recordings_look_at_their_dots(data, tmp_path):
-    pytest.importorskip("moderngl")
     assert rtbene("render-screens", data, "--output", tmp_path, "--count", 12).returncode == 0
     truth, found = [], []
     for shot in gazecapture.shots(tmp_path):
@@ -126,17 +128,27 @@ def test_rendered_recordings_look_at_their_dots(data, tmp_path):
     assert_one_line_error(rtbene("render-screens", data, "--output", tmp_path), "not empty")
 
 
-def test_the_localiser_trains_on_300w_lp(look, demo, tmp_path):
-    pytest.importorskip("lightning")
-    for folder in ("AFW", "landmarks/AFW"):
-        (tmp_path / folder).mkdir(parents=True)
-    subject = look(demo[300])
-    cv2.imwrite(str(tmp_path / "AFW/AFW_1_1_0.jpg"), demo[300])
-    savemat(tmp_path / "landmarks/AFW/AFW_1_1_0_pts.mat", {"pts_2d": subject.landmarks[:68] + 1})
+def write_300w_lp(folder, image, landmarks):
+    for part in ("AFW", "landmarks/AFW"):
+        (folder / part).mkdir(parents=True)
+    cv2.imwrite(str(folder / "AFW/AFW_1_1_0.jpg"), image)
+    savemat(folder / "landmarks/AFW/AFW_1_1_0_pts.mat", {"pts_2d": landmarks + 1})
+
+
+@pytest.mark.parametrize("angles", [(0.3, 0.5), (-0.3, 0.5), (0.3, -0.5)])
+def test_300w_lp_gives_level_eyes_and_the_way_that_the_head_points(portrait, tmp_path, angles):
+    forward = from_angles(np.array(angles))
+    rotation = aimed_at(-forward, np.array([1.0, 0, 0])).T @ FRONTAL
+    write_300w_lp(tmp_path, portrait, (mean_face()[DLIB_68] @ rotation.T)[:, :2] * 900 + 200)
     (face,) = w300_lp.load(tmp_path, "train")
     assert face.points[9] - face.points[0] == pytest.approx((SPAN, 0), abs=1e-6)
-    assert face.forward[0] * subject.head.forward[0] > 0 or abs(face.forward[0]) < 0.2
+    assert face.forward == pytest.approx(forward[:2], abs=0.08)
 
-    schedule = ["--epochs", 1, "--steps", 2, "--batch-size", 4, "--run", tmp_path]
+
+def test_the_localiser_learns_from_300w_lp(look, portrait, tmp_path):
+    write_300w_lp(tmp_path, portrait, look(portrait).landmarks[:68])
+    schedule = ["--epochs", 2, "--steps", 12, "--batch-size", 8, "--run", tmp_path]
     finished = rtbene("train", "localiser", "--w300-lp", tmp_path, *schedule)
     assert finished.stdout.strip().endswith("localiser.tflite"), finished.stderr
+    first, second = read_log(tmp_path)["loss"]
+    assert second < 0.9 * first

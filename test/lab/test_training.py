@@ -3,13 +3,20 @@ import zipfile
 
 import numpy as np
 import pytest
+import torch
 from commands import assert_one_line_error, rtbene
 
 from rtbene_lab.datasets.catalogue import Catalogue
+from rtbene_lab.datasets.finder import FaceFinder
 from rtbene_lab.datasets.tiles import EyeSet, eyes_of_face
 from rtbene_lab.evaluation.scores import BlinkScore, score_blinks
+from rtbene_lab.export.tflite_writer import to_tflite
 from rtbene_lab.recipes.augment import redirect
+from rtbene_lab.recipes.blink_recipe import BlinkRecipe
+from rtbene_lab.recipes.eye_recipe import predict
+from rtbene_lab.recipes.gaze_recipe import GazeRecipe
 from rtbene_lab.recipes.head_template import derive_head_template
+from rtbene_lab.recipes.loop import Run, Schedule, fit
 from rtbene_lab.recipes.teaching import GazeTeacher
 from rtbene_ros import Pipeline, RtbeneError
 from rtbene_ros.geometry.directions import degrees_between
@@ -19,16 +26,8 @@ from rtbene_ros.settings import RuntimeSettings
 
 
 @pytest.fixture(scope="module")
-def torch():
-    pytest.importorskip("lightning")
-    return pytest.importorskip("torch")
-
-
-@pytest.fixture(scope="module")
 def eyes(demo):
     """A few real eyes with made-up gaze, so that the loop runs where the data sets are absent."""
-    from rtbene_lab.datasets.finder import FaceFinder
-
     finder, found = FaceFinder(), []
     for frame, closed in ((50, 1), (60, 1), (180, 0), (370, 0)):
         found += eyes_of_face(
@@ -38,12 +37,7 @@ def eyes(demo):
 
 
 @pytest.mark.parametrize("task", ["blink", "gaze"])
-def test_a_resumed_run_equals_a_whole_one_and_exports_exactly(torch, eyes, tmp_path, task):
-    from rtbene_lab.export.tflite_writer import to_tflite
-    from rtbene_lab.recipes.eye_recipe import predict
-    from rtbene_lab.recipes.loop import Run, Schedule, fit
-    from rtbene_lab.recipes.train import BlinkRecipe, GazeRecipe
-
+def test_a_resumed_run_equals_a_whole_one_and_exports_exactly(eyes, tmp_path, task):
     recipe_class = BlinkRecipe if task == "blink" else GazeRecipe
     sets = (lambda *_: eyes, ["renders", "cew"], ["zju"])
 
@@ -74,19 +68,6 @@ def test_a_resumed_run_equals_a_whole_one_and_exports_exactly(torch, eyes, tmp_p
         np.testing.assert_allclose(exported, predict(whole, eyes, recipe.PATCH), atol=0.01)
 
 
-@pytest.mark.usefixtures("torch")
-def test_render_then_train_gives_a_model_and_never_overwrites_a_run(data, tmp_path):
-    renders = tmp_path / "eyes.npz"
-    assert rtbene("render", data / "eye_model", "--output", renders, "--count", 40).returncode == 0
-    command = ["train", "gaze", data, "--renders", renders, "--run", tmp_path, "--epochs", 1]
-    command += ["--steps", 3, "--without", "fairface", "implants"]
-    finished = rtbene(*command)
-    assert finished.returncode == 0, finished.stderr
-    assert EyeModel("gaze", str(tmp_path / "gaze.tflite"), RuntimeSettings()).members
-    assert_one_line_error(rtbene(*command), "--resume")
-
-
-@pytest.mark.usefixtures("torch")
 @pytest.mark.parametrize(
     "name", ["colour_eyes", "columbia", "london", "mrl", "pointing04", "zju", "cew"]
 )
@@ -95,7 +76,15 @@ def test_nobody_is_in_both_splits(data, name):
     assert not set(load(name, "train").person) & set(load(name, "val").person)
 
 
-def test_a_checkpoint_cannot_run_code(torch, tmp_path):
+def test_a_run_is_never_overwritten(tmp_path):
+    (tmp_path / "checkpoints").mkdir()
+    (tmp_path / "checkpoints/last.ckpt").write_text("hours of work")
+    command = ["train", "gaze", "--mpiigaze", tmp_path, "--run", tmp_path]
+    assert_one_line_error(rtbene(*command), "--resume")
+    assert (tmp_path / "checkpoints/last.ckpt").read_text() == "hours of work"
+
+
+def test_a_checkpoint_cannot_run_code(tmp_path):
     class Trap:
         def __reduce__(self):
             return (tmp_path / "ran").touch, ()

@@ -59,4 +59,5 @@ class Hourglass(nn.Module):
         )
 
     def forward(self, pictures: Tensor) -> Tensor:
+        """From N x H x W x 1 pictures to N x H/4 x W/4 x 14 maps."""
         return channels_last(self.layers(channels_first(pictures)).float())

@@ -25,6 +25,7 @@ _CLOSE, _EMPTY = 0.55, 0.07  # shares of the views that are aimed at the eyes, a
 
 
 def load_outlines(catalogue: Catalogue, name: str) -> list[Outlined]:
+    """The training faces of one of `LocaliserRecipe.SHARES`."""
     path = catalogue.path_of(name)
     assert path
     special = {"implants": outlines.rendered, "w300_lp": w300_lp.load}
@@ -37,6 +38,8 @@ def load_outlines(catalogue: Catalogue, name: str) -> list[Outlined]:
 
 
 class LocaliserRecipe(Recipe):
+    """Shows near and far views of each face, and some that miss its eyes."""
+
     PATCH = PatchSpec(width=96, height=96, scale=600.0)
     SCHEDULE = Schedule(epochs=16, steps=1000, batch_size=32, learning_rate=4e-3, seed=0)
     SHARES = {
@@ -52,9 +55,11 @@ class LocaliserRecipe(Recipe):
         self._sets, self._shares = sets, {name: self.SHARES[name] for name in sets}
 
     def build(self) -> nn.Module:
+        """A new hourglass."""
         return Hourglass(self.PATCH)
 
     def draw(self, rng: np.random.Generator, size: int) -> Batch:
+        """Views, their N x 12 x 2 points in cells of the heat maps, and their faces' directions."""
         sets = [self._sets[name] for name in draw_names(self._shares, rng, size)]
         samples = (self._view(faces[rng.integers(len(faces))], rng) for faces in sets)
         views, points, forward = map(np.array, zip(*samples, strict=True))
@@ -100,6 +105,7 @@ class LocaliserRecipe(Recipe):
         return nn.functional.cross_entropy(logits, wanted) + 3 * turn
 
     def score(self, network: nn.Module) -> dict[str, float]:
+        """None: `rtbene evaluate partial-faces` scores it."""
         return {}
 
 

@@ -31,6 +31,8 @@ _TESTED_FRAMES = 0.2  # share, where the split is by frame
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Kept:
+    """A frame that passed the cleaning."""
+
     shot: Shot
     eyes: Array  # the squares round the left and the right one
     size: tuple[int, int]  # of the frame
@@ -95,9 +97,11 @@ class ScreenRecipe(FiniteRecipe):
 
     @staticmethod
     def usable(frames: list[Kept]) -> list[Kept]:
+        """The frames that have all that this network needs."""
         return frames
 
     def build(self) -> nn.Module:
+        """A new network, from scratch."""
         return GazeEstimatorNet(self.patch, self._width)
 
     def _cut(self, frame: Kept) -> Array:
@@ -112,20 +116,24 @@ class ScreenRecipe(FiniteRecipe):
         return [grid_inputs(side, sizes, self.patch) for side in boxes.swapaxes(0, 1)]
 
     def inputs(self, frames: Sequence[Kept]) -> list[Array]:
+        """The network's arguments for these frames."""
         pictures = np.array([self._cached(frame) for frame in frames]).swapaxes(0, 1)
         return [*map(picture_input, pictures), *self._grids(frames)]
 
     def take(self, rows: Array, rng: np.random.Generator) -> Batch:
+        """Those arguments, and then the N x 2 points looked at."""
         frames = [self._frames[row] for row in rows]
         batch = {str(index): torch.from_numpy(it) for index, it in enumerate(self.inputs(frames))}
         return batch | {"points": torch.tensor(np.array([it.shot.point for it in frames])).float()}
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
+        """The mean distance in centimetres."""
         *inputs, points = batch.values()
         return (network(*inputs) - points).norm(dim=1).mean()
 
     @torch.no_grad()
     def predict(self, network: nn.Module, frames: list[Kept]) -> Array:
+        """N x 2 centimetres from the camera."""
         device, answers = next(network.parameters()).device, []
         for start in range(0, len(frames), 256):
             inputs = self.inputs(frames[start : start + 256])
@@ -133,24 +141,31 @@ class ScreenRecipe(FiniteRecipe):
         return torch.cat(answers).numpy()
 
     def score(self, network: nn.Module) -> dict[str, float]:
+        """The mean distance on some of the test frames."""
         if not (frames := self._test[:: len(self._test) // _SCORED + 1]):
             return {}
         misses = self.predict(network, frames) - [frame.shot.point for frame in frames]
         return {"test": np.linalg.norm(misses, axis=1).mean()}
 
     def optimiser(self, network: nn.Module, schedule: Schedule) -> Optimizer:
+        """The paper's SGD with momentum."""
         return SGD(network.parameters(), schedule.learning_rate, 0.9, weight_decay=1e-4, fused=True)
 
     def rate(self, progress: float) -> float:
+        """The paper's steps."""
         return 0.1 ** int(progress * self._decays)
 
 
 class ITrackerRecipe(ScreenRecipe):
+    """The baseline, which is given the recording's own boxes."""
+
     @staticmethod
     def usable(frames: list[Kept]) -> list[Kept]:
+        """The frames that come with boxes."""
         return [frame for frame in frames if frame.shot.boxes is not None]
 
     def build(self) -> nn.Module:
+        """A new iTracker, from scratch."""
         return ITracker(self.patch, self._width)
 
     def _boxes(self, frame: Kept) -> Array:

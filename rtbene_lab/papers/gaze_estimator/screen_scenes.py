@@ -58,6 +58,7 @@ class Placement:
     def of(
         cls, image: Image, face: Face, camera: Camera, position: Array, roll: float
     ) -> "Placement":
+        """`position` is in metres, and `roll` in radians."""
         before = aimed_at(face.head.position, np.array([1.0, 0, 0]))
         after = aimed_at(position, np.array([np.cos(roll), np.sin(roll), 0]))
         further = np.diag([1, 1, np.linalg.norm(position) / np.linalg.norm(face.head.position)])
@@ -71,6 +72,7 @@ class Placement:
         return cls(camera, position, after.T @ before, warp)
 
     def show(self, image: Image) -> Image:
+        """The portrait as that camera sees it."""
         size = self.camera.width, self.camera.height
         return cv2.warpPerspective(image, self.warp, size, borderMode=cv2.BORDER_REPLICATE)
 

@@ -32,6 +32,8 @@ _TIMED_FRAMES = 20
 
 @dataclass
 class RtBeneStudy:
+    """Each method runs one experiment, and returns its tables in Markdown."""
+
     study: Study
     catalogue: Catalogue
     backbones: list[str]
@@ -90,7 +92,7 @@ class RtBeneStudy:
         for eyes, fold in map(self.catalogue.with_folds, names):
             pairs = eyes.in_pairs()
             sets.append(pairs[is_labelled(pairs)])
-            folds.append(np.repeat(fold, 2 - eyes.paired)[is_labelled(pairs)])
+            folds.append(np.repeat(fold, np.where(eyes.paired, 1, 2))[is_labelled(pairs)])
         return EyeSet.joined(sets), np.concatenate(folds)
 
     def _contest(

@@ -57,6 +57,7 @@ class RcnnRecipe(RegionRecipe):
         self._backbone, self._width, self._start = backbone, width, start
 
     def build(self) -> nn.Module:
+        """A new network, or the one to fine-tune."""
         if not self._start:
             return RegionRcnn(PATCH, self._backbone, self._width, pretrained=True)
         network = getattr(EyeModel("regions", str(self._start)).members[0][1], "network", None)
@@ -65,6 +66,7 @@ class RcnnRecipe(RegionRecipe):
         return network.train()
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
+        """Torchvision's own, with each part of an eye as one object."""
         targets = []
         for allowed in batch["allowed"].masked_fill(batch["allowed"] == ANYTHING, SKIN):
             parts = torch.arange(1, len(EyePart), device=allowed.device)

@@ -27,6 +27,8 @@ def class_weights(closed: Array) -> Array:
 
 
 class RtBeneRecipe(FiniteRecipe):
+    """A sample is a pair of eyes whose state is certain."""
+
     PATCH = LevelledPatch(width=60, height=36, scale=30 / EYE_WIDTH)
     SCHEDULE = Schedule(epochs=15, steps=0, batch_size=64, learning_rate=1e-3, seed=0)
 
@@ -41,9 +43,11 @@ class RtBeneRecipe(FiniteRecipe):
         return len(self._closed) // 2
 
     def build(self) -> nn.Module:
+        """A new network, on ImageNet's weights."""
         return RtBeneNet(self.PATCH, self._backbone, self._fused, pretrained=True)
 
     def take(self, rows: Array, rng: np.random.Generator) -> Batch:
+        """Both eyes of each of these pairs, without augmentation."""
         rows = np.stack([2 * rows, 2 * rows + 1], axis=1).ravel()
         closed = self._closed[rows]
         return {
@@ -53,10 +57,12 @@ class RtBeneRecipe(FiniteRecipe):
         }
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
+        """Cross-entropy, in which the two classes count alike."""
         logits = network(batch["patches"])[:, 0]
         return nn.functional.binary_cross_entropy_with_logits(
             logits, batch["closed"], batch["weights"]
         )
 
     def score(self, network: nn.Module) -> dict[str, float]:
+        """None: the experiments score the finished networks."""
         return {}

@@ -21,6 +21,7 @@ class RtGeneRecipe(GazeRecipe):
     backbone: str  # its name in timm
 
     def build(self) -> nn.Module:
+        """A new network, on ImageNet's weights."""
         return TwoEyeNet(self.PATCH, self.backbone, pretrained=True)
 
     def _rows_shown(self, eyes: EyeSet, row: int, rng: np.random.Generator) -> list[int]:

@@ -52,6 +52,7 @@ class GazeEstimatorNet(nn.Module):
         self.decide = nn.Linear(256, 2)
 
     def forward(self, left: Tensor, right: Tensor, left_grid: Tensor, right_grid: Tensor) -> Tensor:
+        """From N x H x W x 3 pictures and N flattened grids to N x 2 centimetres."""
         eyes = []
         for side, (patch, grid) in enumerate(((left, left_grid), (right, right_grid))):
             features = self.resnet(channels_first(patch)).mean(dim=(2, 3))
@@ -92,6 +93,7 @@ class ITracker(nn.Module):
                 nn.init.kaiming_normal_(layer.weight)
 
     def forward(self, left: Tensor, right: Tensor, face: Tensor, grid: Tensor) -> Tensor:
+        """From N x H x W x 3 pictures and N flattened grids to N x 2 centimetres."""
         eyes = torch.cat([self.eye(channels_first(eye)) for eye in (left, right)], dim=1)
         parts = self.from_eyes(eyes), self.from_face(self.face(channels_first(face)))
         return self.decide(torch.cat([*parts, self.from_grid(grid)], dim=1)).float()
