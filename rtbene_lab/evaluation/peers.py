@@ -1,6 +1,7 @@
 """MediaPipe Face Landmarker and Intel's gaze network, called as their makers document."""
 
 import importlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,9 +62,14 @@ class MediaPipe:
 
     def blink_score(self, bgr: Image, time: float = 0.0) -> float:
         """The mean of the two eyes' scores; NaN with no face."""
-        for shapes in self.process(bgr, time).face_blendshapes:
-            return float(np.mean([it.score for it in shapes if "eyeBlink" in it.category_name]))
-        return np.nan
+        return next((score for _, score in self.blink_scores(bgr, time)), np.nan)
+
+    def blink_scores(self, bgr: Image, time: float) -> Iterator[tuple[tuple[float, float], float]]:
+        """That score for each face, after its nose's place as shares of the picture's sides."""
+        found = self.process(bgr, time)
+        for points, shapes in zip(found.face_landmarks, found.face_blendshapes, strict=True):
+            scores = [it.score for it in shapes if "eyeBlink" in it.category_name]
+            yield (points[1].x, points[1].y), float(np.mean(scores))
 
     def face(self, bgr: Image, time: float = 0.0) -> PeerFace | None:
         """The first face, with its direction in our optical frame."""

@@ -22,7 +22,11 @@ def blinks_in_clip(pipeline: Pipeline, clip: Clip, step: int = 1) -> list[Span]:
     """The pipeline gets every `step`th frame."""
     pipeline.camera = None
     frames = islice(Source(clip.video), 0, None, step)
-    results = [result for _, result in pipeline.process_frames(frames)]
+    return spans_of_blinks([result for _, result in pipeline.process_frames(frames)], step)
+
+
+def spans_of_blinks(results: list[Result], step: int = 1) -> list[Span]:
+    """The first and last frame of the sitter's blinks, given every `step`th frame's result."""
     times = np.array([result.time for result in results])
     sitters = {sitter.id for sitter in map(sitter_of, results) if sitter}
     blinks = (blink for result in results for blink in result.blinks if blink.id in sitters)
