@@ -1,0 +1,85 @@
+"""The commands behind the docs' tables, on a few of the held-out people.
+
+The limits lie a little beyond the published figures, since these are other, smaller samples.
+"""
+
+import re
+
+import cv2
+import numpy as np
+import pytest
+from commands import rtbene
+
+from rtbene_lab.datasets.archive import Archive
+from rtbene_lab.datasets.crops import columbia_crops
+from rtbene_lab.evaluation import gaze_crops
+from rtbene_ros.gaze.estimator import EyeGaze
+from rtbene_ros.geometry.directions import degrees_between
+
+
+def evaluate(*arguments):
+    """A function from a pattern to the number that follows it in the command's output."""
+    finished = rtbene("evaluate", *arguments)
+    assert finished.returncode == 0, finished.stderr
+
+    def figure(pattern):
+        found = re.search(pattern + r" *([0-9.]+)", finished.stdout)
+        assert found, finished.stdout
+        return float(found[1])
+
+    return figure
+
+
+def test_gaze(little_data, tmp_path):
+    figure = evaluate("gaze", "all", little_data, "--plot", tmp_path / "gaze.png")
+    assert 2 < figure(r"Columbia\n.*\n +rtbene ") < figure(r"Columbia\n +rtbene, one eye") < 4.5
+    assert 4 < figure(r"MPIIGaze\n +rtbene, one eye") < 6
+    assert figure(r"calibrated on 5\n.*\n +after") < figure(r"calibrated on 5\n +before")
+    assert figure(r"London with rendered eyes.*\n +rtbene") < 5
+    assert figure(r"Head pose.*\n +rtbene") < 20
+    assert figure(r"in a corner.*gaze changes by") < 1
+    assert figure("frame to frame: median") < figure("degrees, and") / 3
+    assert cv2.imread(str(tmp_path / "gaze.png")).std() > 10
+
+
+def test_regions(little_data, tmp_path):
+    figure = evaluate("regions", little_data, "--sheet", tmp_path / "sheet.jpg")
+    assert figure("of zju.* F1") > 0.95
+    assert figure("as published:") < min(figure("iris model:"), 0.8)
+    assert figure("real eyes: .*iris") > 0.8
+    assert figure("rendered eyes: .*iris") > 0.75
+    assert cv2.imread(str(tmp_path / "sheet.jpg")).shape == (6 * 128, 4 * 328, 3)
+
+
+def test_screen(little_data, tmp_path):
+    assert rtbene("render-screens", little_data, "--output", tmp_path / "screens").returncode == 0
+    figure = evaluate("screen", little_data, "--recordings", tmp_path / "screens")
+    assert figure("after five points:") < figure("before five points:") < 3.5
+    assert figure("London at 50 cm, ray:") < 2.5
+    assert figure("screens, ray:") < 4.5
+    assert figure("screens, gaze-estimator:") < 7
+
+
+def test_partial_faces(clip):
+    figure = evaluate("partial-faces", clip)
+    assert (figure("video: both eyes in"), figure("images: both eyes in")) == (70, 14)
+    assert 0 < figure("video: .*gaze changes by") < 3
+
+
+def test_tracking(data):
+    figure = evaluate("tracking", *sorted(data.glob("demo/grid_*.mp4"))[:2])
+    for scene in ("slow crossing", "swapped seats", "replaced by a stranger"):
+        assert (figure(f"{scene}:"), figure(f"{scene}: .*switches,")) == (0, 0)
+    assert figure("slow crossing: .*ghosts,") == figure("slow crossing: .* of") > 300
+
+
+def test_a_pair_of_crops_is_scored_as_the_product_joins_two_eyes(little_data):
+    """The product all but ignores an eye behind the nose, however sure the network is of it."""
+
+    class Estimator:
+        def read(self, cut, partners):
+            return [EyeGaze([0, 0, -1], 0.1, 1.0), EyeGaze([0.6, 0, -0.8], 0.1, 0.0)]
+
+    pair = list(columbia_crops(Archive.named(little_data, "gaze/columbia_eyes")))[:2]
+    score = gaze_crops.score_crops(Estimator(), pair, np.array([1, 0]))
+    assert degrees_between(score.predicted, np.array([0, 0, -1])) == pytest.approx(0, abs=0.1)
