@@ -14,12 +14,14 @@ class RtbeneError(Exception):
 
 
 def require_extra(extra: str, *modules: str) -> None:
+    """Raise, naming the extra to install, if one of its modules is missing."""
     for module in modules:
         if not importlib.util.find_spec(module):
             raise RtbeneError(f"this needs {module}; install rtbene_ros with its `{extra}` extra")
 
 
 def report(error: RtbeneError | OSError) -> None:
+    """Print its one line."""
     print(f"rtbene: error: {error}", file=sys.stderr)
 
 
@@ -30,6 +32,8 @@ def naming(source: object) -> Iterator[None]:
         yield
     except RtbeneError as error:
         raise RtbeneError(f"cannot read {source}: {error}") from error
+    except OSError as error:
+        raise RtbeneError(f"cannot read {source}: {error.strerror or error}") from error
 
 
 @contextmanager

@@ -20,6 +20,7 @@ from rtbene_ros.faces.detector import FaceDetector
 from rtbene_ros.faces.extractor import LandmarkExtractor
 from rtbene_ros.gaze.attention import AttentionEstimator
 from rtbene_ros.gaze.estimator import GazeEstimator
+from rtbene_ros.gaze.targets import Point, Target, Zone
 from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.io.encodings import check_size, depth_in_metres
 from rtbene_ros.io.reading import Frame
@@ -40,21 +41,31 @@ from rtbene_ros.settings import (
     ScreenSettings,
 )
 
+_Targets = Mapping[str, Target | ArrayLike]
+
 
 class Pipeline:
     """Follows the people in one stream of images.
 
-    `camera` is the calibration; without one, `field_of_view` is assumed. The keywords are the
-    fields of the groups in `rtbene_ros.settings`, such as `device`, `threads` and `gaze_model`.
+    `camera` is the calibration; without one, `field_of_view` is assumed. `targets` names the points
+    and zones that people may look at. The other keywords are the fields of the groups in
+    `rtbene_ros.settings`, such as `device`, `threads` and `gaze_model`.
+
+        pipeline = Pipeline(targets={"road": Zone(yaw=(-15, 15), pitch=(-10, 10))})
+        for subject in pipeline.process(image, time=0.0).subjects:
+            print(subject.id, subject.eyes.closed, subject.attention.target)
     """
 
-    def __init__(self, camera: Camera | None = None, **settings: Any) -> None:
+    def __init__(
+        self, camera: Camera | None = None, targets: _Targets | None = None, **settings: Any
+    ) -> None:
         known = [item.name for group in PIPELINE_SETTINGS for item in fields(group)]
         if unknown := settings.keys() - known:
             raise RtbeneError(f"no setting {min(unknown)!r}; there are {', '.join(known)}")
 
         runtime = RuntimeSettings.among(settings)
         self.camera = camera
+        self.targets = _checked(targets)
         self._blink = BlinkEstimator(BlinkSettings.among(settings), runtime)
         self._gaze = GazeEstimator(GazeSettings.among(settings), runtime)
         self._detector = FaceDetector(DetectorSettings.among(settings), runtime)
@@ -84,14 +95,14 @@ class Pipeline:
         *,
         depth: Image | None = None,
         camera_rotation: ArrayLike | None = None,
-        targets: Mapping[str, ArrayLike] | None = None,
+        targets: _Targets | None = None,
         screen_pose: tuple[ArrayLike, ArrayLike] | None = None,
     ) -> Result:
         """Take an 8-bit BGR, BGRA or grey image and its time in seconds (default: now).
 
         `depth` is aligned with it, in metres or as 16-bit millimetres. `camera_rotation` is the
         3 x 3 matrix from a moving camera's optical frame to a frame that stands still. `targets`
-        names places in the optical frame that people may look at. `screen_pose` is the rotation
+        names places in the optical frame, for this image alone. `screen_pose` is the rotation
         and the place there of the screen's frame, for a screen that the settings cannot describe.
         """
         return self._process(
@@ -100,7 +111,7 @@ class Pipeline:
             self.camera,
             None if depth is None else depth_in_metres(depth),
             None if camera_rotation is None else _rotation("camera_rotation", camera_rotation),
-            {name: _numbers(name, place, (3,)) for name, place in (targets or {}).items()},
+            _checked(targets),
             screen_pose and _pose(*screen_pose),
         )
 
@@ -111,7 +122,7 @@ class Pipeline:
         camera: Camera | None,
         depth: Image | None = None,
         rotation: Array | None = None,
-        targets: Mapping[str, Array] | None = None,
+        targets: Mapping[str, Target] | None = None,
         screen_pose: Pose | None = None,
     ) -> Result:
         proposals = self._detector.process(image, time)
@@ -123,7 +134,7 @@ class Pipeline:
         people = [
             (face.id, face.head.position, gaze) for face, gaze in zip(faces, gazes, strict=True)
         ]
-        attention = self._attention.process(people, time, targets or {})
+        attention = self._attention.process(people, time, {**self.targets, **(targets or {})})
         points = self._screen.process(gazes, faces, screen_pose)
         regions = self._regions.process(faces, eyes) if self._regions else repeat(None)
         subjects = map(Subject.of, faces, readings, gazes, attention, points, regions)
@@ -163,20 +174,21 @@ class Pipeline:
         yield from self.process_frames(open_source(Path(path), topic))
 
     def process_frames(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, Result]]:
+        """The same for frames from anywhere. A damaged source gives its good ones, then raises."""
         self.reset()
-        held = None
+        held, damage = None, None
         try:
             for frame in frames:
                 if held:
                     yield held
-                held = frame, self._process(frame.image, frame.time, self.camera or frame.camera)
-        except RtbeneError:  # a damaged video keeps its good frames
-            if held:
-                yield held
-            raise
+                held = frame, self._process(frame.image, frame.time, frame.fitted(self.camera))
+        except RtbeneError as error:
+            damage = error
         if held:
             held[1].events.extend(self._blink.finish() if held[0].index else [])
             yield held
+        if damage:
+            raise damage
 
 
 def _numbers(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Array:
@@ -184,6 +196,15 @@ def _numbers(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Array:
         return np.asarray_chkfinite(values, float).reshape(shape)
     except (ValueError, TypeError) as error:
         raise RtbeneError(f"{name} must be finite and of shape {shape}, not {values!r}") from error
+
+
+def _checked(targets: _Targets | None) -> dict[str, Target]:
+    if not isinstance(targets, Mapping | None):
+        raise RtbeneError(f"targets must map names to places, not be {targets!r}")
+    return {
+        name: it if isinstance(it, Point | Zone) else Point(*_numbers(name, it, (3,)).tolist())
+        for name, it in (targets or {}).items()
+    }
 
 
 def _pose(rotation: ArrayLike, place: ArrayLike) -> Pose:

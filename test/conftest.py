@@ -4,11 +4,10 @@ from pathlib import Path
 import cv2
 import pytest
 from hypothesis import settings
-from pictures import DEMO_RATE
+from pictures import write_video
 
 from rtbene_ros import Pipeline
 from rtbene_ros.io.reading import Source
-from rtbene_ros.io.writing import video_writer
 from rtbene_ros.runtime.downloads import DEMO_CLIP, fetch
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -31,11 +30,9 @@ def portrait(demo):
 @pytest.fixture(scope="session")
 def clip(demo, tmp_path_factory):
     """Frames 235 to 304 as a file; she blinks on its frames 13 and 53."""
-    path = tmp_path_factory.mktemp("clip") / "clip.mp4"
-    with video_writer(path) as video:
-        for index, image in enumerate(demo[235:305]):
-            video.write(image, index / DEMO_RATE)
-    return path
+    return write_video(
+        tmp_path_factory.mktemp("clip") / "clip.mp4", demo[235:305], crf="23", preset="veryfast"
+    )
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,28 @@
 """Facts about the demo clip (model-labelled), and ways to edit its frames."""
 
+from fractions import Fraction
+
+import av
 import cv2
 import numpy as np
 
-DEMO_RATE = 24000 / 1001
+_RATE = Fraction(24000, 1001)
+DEMO_RATE = float(_RATE)
 LOOKS_DOWN, EYES_SHUT, LOOKS_UP_AND_LEFT = 0, 60, 180
 BLINKS = (154, 248, 288, 386)
 SHALLOW_BLINK = 202  # the lids come less than half way down
+
+
+def write_video(path, images, codec="libx264", rate=_RATE, **options):
+    """As a camera would: without our mark."""
+    height, width = images[0].shape[:2]
+    with av.open(str(path), "w") as video:
+        stream = video.add_stream(codec, rate, {"b": "4M", **options})
+        stream.codec_context.width, stream.codec_context.height = width, height
+        for image in images:
+            video.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="bgr24")))
+        video.mux(stream.encode())
+    return path
 
 
 def placed(image, subject, face_width, centre, size):

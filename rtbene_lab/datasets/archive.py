@@ -9,7 +9,8 @@ from rtbene_lab.datasets.tables import Columns, read_table
 from rtbene_ros.arrays import Image
 from rtbene_ros.errors import RtbeneError, naming
 from rtbene_ros.io.encodings import decode_image
-from rtbene_ros.io.reading import list_files
+from rtbene_ros.io.reading import is_named_as_picture
+from rtbene_ros.io.sources import is_hidden, walk
 
 
 class Archive:
@@ -19,7 +20,12 @@ class Archive:
         self.path = path
         self._read: Callable[[str], bytes]
         if path.is_dir():
-            self.names = [file.relative_to(path).as_posix() for file in list_files(path)]
+            files = [
+                file for file in walk(path) if is_named_as_picture(file) and not is_hidden(file)
+            ]
+            if not files:
+                raise RtbeneError(f"{path} holds no videos or images")
+            self.names = [file.relative_to(path).as_posix() for file in files]
             self._read = lambda name: (path / name).read_bytes()
         elif zipfile.is_zipfile(path):
             archive = zipfile.ZipFile(path)

@@ -10,7 +10,7 @@ import numpy as np
 from rtbene_lab.datasets.clips import Clip
 from rtbene_lab.datasets.splits import Split, split_of
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.io.reading import VIDEO_SUFFIXES
+from rtbene_ros.io.reading import is_named_as_video
 
 _FIELDS = 19
 _MAX_FRAMES = 10_000_000
@@ -27,7 +27,7 @@ def clips(dataset: str, folder: Path, split: Split) -> list[Clip]:
 
 def _clip(tag: Path, person: str) -> Clip:
     beside = (file for file in sorted(tag.parent.iterdir()) if file.stem == tag.stem)
-    if not (video := next((it for it in beside if it.suffix.lower() in VIDEO_SUFFIXES), None)):
+    if not (video := next(filter(is_named_as_video, beside), None)):
         raise RtbeneError(f"{tag} has no video of the same name beside it")
     rows = read_tags(tag)
     columns = np.array([rows.get(frame, (-1, False, True)) for frame in range(max(rows) + 1)])

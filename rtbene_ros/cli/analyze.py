@@ -1,116 +1,147 @@
 """`rtbene analyze`."""
 
 import argparse
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cv2
-from tqdm import tqdm
 
-from rtbene_ros.cli.options import Commands, add_command, add_settings, refuse_overwriting
+from rtbene_ros.cli.inputs import Inputs
+from rtbene_ros.cli.options import Commands, add_command, add_settings
+from rtbene_ros.cli.outputs import Outputs
+from rtbene_ros.cli.progress import Progress
+from rtbene_ros.cli.tables import add_study_options, study_options, targets_of
+from rtbene_ros.cli.videos import Show, annotated_copy, copies_in
 from rtbene_ros.draw.drawing import annotate
-from rtbene_ros.errors import RtbeneError, report
+from rtbene_ros.draw.heat_map import HeatMap
 from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.io.reading import BAG_SUFFIXES, IMAGE_SUFFIXES, VIDEO_SUFFIXES, Frame, list_files
-from rtbene_ros.io.records import to_json
-from rtbene_ros.io.sources import open_source
-from rtbene_ros.io.summaries import event_table, heat_map
-from rtbene_ros.io.writing import video_writer
+from rtbene_ros.io.batch import Batch
+from rtbene_ros.io.reading import Frame, Source
+from rtbene_ros.io.records import to_line, to_record
 from rtbene_ros.pipeline import Pipeline
 from rtbene_ros.results import Result
-from rtbene_ros.runtime.files import written_whole
 from rtbene_ros.settings import PIPELINE_SETTINGS
+from rtbene_ros.study.charts import clock_time
+from rtbene_ros.study.episodes import EpisodeSettings
+from rtbene_ros.study.people import Tracks
+from rtbene_ros.study.result_file import ResultFile
+from rtbene_ros.study.tables import make_tables
+
+if TYPE_CHECKING:
+    from rtbene_ros.io.bags import Bag
 
 
 def add_commands(commands: Commands) -> None:
+    """Add `analyze` to the command line."""
     parser = add_command(commands, "analyze", analyze)
     parser.add_argument("inputs", metavar="INPUT", nargs="+", type=Path)
-    parser.add_argument("--output", required=True, type=Path, metavar="FILE.jsonl")
-    parser.add_argument("--video", type=Path, metavar="OUT.mp4", help="draw the results")
-    parser.add_argument("--blinks", type=Path, metavar="FILE.csv", help="a row for each event")
-    parser.add_argument("--timeline", type=Path, metavar="FILE.png", help="openness and gaze")
-    parser.add_argument("--heat-map", type=Path, metavar="FILE.png", help="of looks at the screen")
-    parser.add_argument("--calibration", type=Path, metavar="FILE.yaml", help="as ROS writes it")
-    parser.add_argument("--topic", default="", help="the camera to read, in a bag with several")
-    add_settings(parser, PIPELINE_SETTINGS)
+    for name, form, text in (
+        ("--output", "FILE.jsonl", "the result file; default: named after another output"),
+        ("--video", "OUT.mp4", "draw the results, for all inputs in one video"),
+        ("--videos", "FOLDER", "draw them for each input"),
+        ("--blinks", "FILE.csv", "a row for each blink, wink and long closure, by id"),
+        ("--timeline", "FILE.png", "openness and gaze"),
+        ("--heat-map", "FILE.png", "of looks at the screen"),
+        ("--calibration", "FILE.yaml", "as ROS, OpenCV or Kalibr saves it"),
+    ):
+        parser.add_argument(name, type=Path, metavar=form, help=text)
+    add_study_options(parser)
+    add_settings(parser, (*PIPELINE_SETTINGS, EpisodeSettings))
 
 
 def analyze(arguments: argparse.Namespace) -> int:
     """Find blinks and gaze in videos, images, bags and folders of them, without ROS."""
-    inputs = _Inputs(arguments.inputs, arguments.topic)
-    calibration = [arguments.calibration] if arguments.calibration else []
-    in_bags = [file for bag in inputs.files if bag.is_dir() for file in bag.iterdir()]
-    outputs = (
-        getattr(arguments, name) for name in ("output", "video", "blinks", "timeline", "heat_map")
-    )
-    refuse_overwriting([*inputs.files, *in_bags, *calibration], outputs)
-    if arguments.output.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES | BAG_SUFFIXES:
-        raise RtbeneError(f"--output is JSON lines, not {arguments.output}; --video draws results")
+    outputs, options, targets = Outputs(arguments), study_options(arguments), targets_of(arguments)
+    camera = Camera.from_file(arguments.calibration) if arguments.calibration else None
+    inputs = Inputs(arguments.inputs, arguments.topic, outputs.has_written)
     if not inputs.sources:
         return 1
-    camera = Camera.from_file(arguments.calibration) if calibration else None
-    pipeline = Pipeline(camera, **arguments.settings)
-    cv2.setNumThreads(arguments.settings.get("threads", 1))
+    kinds = [(source.path, source.is_picture) for source in inputs.sources]
+    copies = copies_in(arguments.videos, kinds) if arguments.videos else []
+    outputs.check(inputs.files, copies)
+    settings = {
+        name: value
+        for name, value in arguments.settings.items()
+        if not hasattr(EpisodeSettings, name)
+    }
+    pipeline = Pipeline(camera, targets, **settings)
+    cv2.setNumThreads(settings.get("threads", 1))
 
-    with ExitStack() as stack:
-        part = stack.enter_context(written_whole(arguments.output))
-        video = arguments.video and stack.enter_context(video_writer(arguments.video))
-        summaries = [stack.enter_context(it) for it in _summaries(arguments, pipeline)]
-        with part.open("w") as records:
-            results = inputs.through(pipeline)
-            for path, frame, result in tqdm(
-                results, total=inputs.length, unit=" frames", disable=None
-            ):
-                print(to_json(str(path), frame.index, result), file=records)
-                for summary in summaries:
-                    summary.add(str(path), result)
-                if video:
-                    video.write(annotate(frame.image, result.subjects), frame.time)
-        if not part.stat().st_size:
-            part.unlink()
-    return int(inputs.failed)
+    recipe = [sorted(settings.items()), camera, targets, arguments.topic, arguments.with_landmarks]
+    if arguments.video:  # one video of all the inputs cannot be taken up again
+        recipe.append(time.time())
+    with Batch(outputs.results.resolve(), repr(recipe), [path for path, _ in kinds]) as batch:
+        _Run(arguments, pipeline, inputs, batch).through(copies)
+        if batch.is_empty:
+            return 1
+        batch.put_in_order()
+        if outputs.tables:
+            make_tables(batch.partial, notes=inputs.faults, **options, **outputs.tables)
+        _plot(batch.partial, arguments, pipeline)
+        batch.commit()
+    return 1 if inputs.faults else 0
 
 
-def _summaries(arguments: argparse.Namespace, pipeline: Pipeline) -> Iterator[Any]:
-    if arguments.blinks:
-        yield event_table(arguments.blinks)
+class _Run:
+    """Takes the inputs that are not yet done through the pipeline."""
+
+    def __init__(
+        self, arguments: argparse.Namespace, pipeline: Pipeline, inputs: Inputs, batch: Batch
+    ) -> None:
+        self._arguments, self._pipeline = arguments, pipeline
+        self._inputs, self._batch = inputs, batch
+
+    def through(self, copies: list[Path]) -> None:
+        sources, batch, video = self._inputs.sources, self._batch, self._arguments.video
+        waiting = [
+            index
+            for index in range(len(sources))
+            if not batch.is_done(index) or (copies and not copies[index].exists())
+        ]
+        with ExitStack() as stack:
+            progress = stack.enter_context(Progress([sources[index].length for index in waiting]))
+            common = [stack.enter_context(annotated_copy(video))] if video else []
+            for index in waiting:
+                progress.name(f"input {index + 1} of {len(sources)}")
+                faults = len(self._inputs.faults)
+                with ExitStack() as own:
+                    copy = [own.enter_context(annotated_copy(copies[index]))] if copies else []
+                    self._analyze(sources[index], [*common, *copy], progress)
+                batch.end_input(index, whole=len(self._inputs.faults) == faults)
+
+    def _analyze(self, source: "Source | Bag", videos: list[Show], progress: Progress) -> None:
+        name, tracks = str(source.path), Tracks()
+        targets, landmarks = self._pipeline.targets, self._arguments.with_landmarks
+        for frame, result in self._results(source):
+            record = to_record(name, frame, result, targets, landmarks)
+            self._batch.write(to_line(record))
+            progress.add_frame()
+            if videos:
+                tracks.add(record)
+                caption = f"{source.path.name}  {clock_time(frame.time, 2)}  frame {frame.index}"
+                picture = annotate(frame.image, result.subjects, tracks.names, caption)
+                for show in videos:
+                    show(picture, frame.time)
+
+    def _results(self, source: "Source | Bag") -> Iterator[tuple[Frame, Result]]:
+        """A generator of its own, so that a fault in writing is not taken for the input's."""
+        with self._inputs.carrying_on():
+            yield from self._pipeline.process_frames(source)
+
+
+def _plot(results: Path, arguments: argparse.Namespace, pipeline: Pipeline) -> None:
+    plots: list[tuple[Any, Path]] = []
     if arguments.heat_map:
-        yield heat_map(arguments.heat_map, pipeline.screen)
+        plots.append((HeatMap(pipeline.screen.size), arguments.heat_map))
     if arguments.timeline:
-        from rtbene_ros.draw.timeline import timeline  # slow to import
+        from rtbene_ros.draw.timeline import Timeline  # slow to import
 
-        yield timeline(arguments.timeline)
-
-
-class _Inputs:
-    """The frames of all the inputs. A bad file is named, and costs only what cannot be read."""
-
-    def __init__(self, paths: list[Path], topic: str) -> None:
-        self.failed, self._topic = False, topic
-        self.files: list[Path] = []
-        self.sources = []
-        for path in paths:
-            with self._carrying_on():
-                self.files += list_files(path)
-        for file in self.files:
-            with self._carrying_on():
-                self.sources.append(open_source(file, topic))
-        lengths = [source.length or 0 for source in self.sources]
-        self.length = sum(lengths) if all(lengths) else None
-
-    def through(self, pipeline: Pipeline) -> Iterator[tuple[Path, Frame, Result]]:
-        for source in self.sources:
-            with self._carrying_on():
-                results = pipeline.process_file(source.path, self._topic)
-                yield from ((source.path, *pair) for pair in results)
-
-    @contextmanager
-    def _carrying_on(self) -> Iterator[None]:
-        try:
-            yield
-        except (RtbeneError, OSError) as error:
-            self.failed = True
-            with tqdm.external_write_mode():
-                report(error)
+        plots.append((Timeline(), arguments.timeline))
+    for record in ResultFile(results) if plots else ():
+        for plot, _ in plots:
+            plot.add(record)
+    for plot, path in plots:
+        plot.save(path)

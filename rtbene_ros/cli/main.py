@@ -5,16 +5,17 @@ import signal
 import sys
 from importlib.metadata import entry_points
 
-from rtbene_ros.cli import analyze, calibrate, doctor, fetch, run
+from rtbene_ros.cli import analyze, calibrate, doctor, fetch, run, tables
 from rtbene_ros.errors import exit_status
 
 
 def main(argv: list[str] | None = None) -> int:
+    """Run the command that these words name, and give its exit status."""
     parser = argparse.ArgumentParser(
         prog="rtbene", description="Blinks and gaze of everybody in front of a camera."
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (run, analyze, calibrate, doctor, fetch):
+    for module in (run, analyze, tables, calibrate, doctor, fetch):
         module.add_commands(commands)
     for plugin in entry_points(group="rtbene.commands"):  # the laboratory's, where it is installed
         plugin.load()(commands)
@@ -26,7 +27,7 @@ def main(argv: list[str] | None = None) -> int:
         else len(words)
     )
     arguments = parser.parse_args(words[:ours], argparse.Namespace(ros_args=words[ours:]))
-    for stop in (signal.SIGTERM, signal.SIGHUP):  # as Ctrl-C, so that files are closed
-        if signal.getsignal(stop) is not signal.SIG_IGN:  # as under nohup
+    for stop in signal.Signals:  # as Ctrl-C, so that files are closed; nohup ignores SIGHUP
+        if stop.name in ("SIGTERM", "SIGHUP") and signal.getsignal(stop) is not signal.SIG_IGN:
             signal.signal(stop, signal.default_int_handler)
     return exit_status(lambda: arguments.command(arguments))

@@ -53,12 +53,14 @@ class _Setting(argparse.Action):
 
 
 def positive(text: str) -> int:
+    """An option's whole number above zero."""
     if int(text) < 1:
         raise ValueError(text)
     return int(text)
 
 
 def refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path | None]) -> None:
+    """Raise if an output is also an input, or another output."""
     taken = {path.resolve() for path in inputs}
     for output in filter(None, outputs):
         if output.resolve() in taken:

@@ -2,17 +2,15 @@
 
 import math
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.directions import angles_of
-from rtbene_ros.results import EventKind, Result, Subject
-from rtbene_ros.runtime.files import written_whole
+from rtbene_ros.io.records import Record, events_of
+from rtbene_ros.results import EventKind
+from rtbene_ros.runtime.files import MARK, written_whole
 
 _BINS = 2048
 _FOLLOWED, _SHOWN = 64, 8  # people; those who were seen longest
@@ -27,9 +25,10 @@ class _Trace:
         # Time, openness, pitch, yaw, and one for each kind of event that began there.
         self._low, self._high = np.full((2, _BINS, 4 + len(EventKind)), np.nan)
 
-    def add(self, time: float, subject: Subject) -> None:
-        angles = angles_of(*subject.gaze.direction.tolist()) if subject.gaze else (math.nan,) * 2
-        openness = math.nan if subject.eyes.closed is None else subject.eyes.openness
+    def add(self, time: float, subject: Record) -> None:
+        gaze, eyes = subject["gaze"], subject["eyes"]
+        angles = angles_of(*gaze["direction"]) if gaze else (math.nan,) * 2
+        openness = math.nan if eyes["closed"] is None else eyes["openness"]
         values, row = (time, openness, *map(math.degrees, angles)), self._row(time)
         self._low[row, :4] = np.fmin(self._low[row, :4], values)
         self._high[row, :4] = np.fmax(self._high[row, :4], values)
@@ -69,19 +68,23 @@ class _Trace:
 
 
 class Timeline:
+    """The eight people who were seen longest. It does not grow with a video's length."""
+
     def __init__(self) -> None:
         self._traces: dict[tuple[str, str], _Trace] = {}
 
-    def add(self, source: str, result: Result) -> None:
-        for subject in result.subjects:
-            if (source, subject.id) not in self._traces:
-                present = {(source, other.id) for other in result.subjects}
+    def add(self, record: Record) -> None:
+        """Take a frame of the result file."""
+        source, time = record["source"], record["time"]
+        for subject in record["subjects"]:
+            if (source, subject["id"]) not in self._traces:
+                present = {(source, other["id"]) for other in record["subjects"]}
                 gone = [key for key in self._longest() if key not in present]
                 for key in gone[_FOLLOWED:]:
                     del self._traces[key]
-                self._traces[source, subject.id] = _Trace(result.time)
-            self._traces[source, subject.id].add(result.time, subject)
-        for event in result.events:
+                self._traces[source, subject["id"]] = _Trace(time)
+            self._traces[source, subject["id"]].add(time, subject)
+        for event in events_of(record):
             if trace := self._traces.get((source, event.id)):
                 trace.mark(event.start, event.kind)
 
@@ -89,6 +92,7 @@ class Timeline:
         return sorted(self._traces, key=lambda key: -self._traces[key].frames)
 
     def figure(self) -> Figure:
+        """Two plots for each person."""
         shown = [key for key in self._traces if key in self._longest()[:_SHOWN]]
         figure = Figure((11, 3.4 * max(len(shown), 1)), layout="constrained")
         if not shown:
@@ -100,13 +104,8 @@ class Timeline:
             self._traces[key].draw(part, title)
         return figure
 
-
-@contextmanager
-def timeline(path: Path) -> Iterator[Timeline]:
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise RtbeneError(f"cannot write {path}: name a .png, .svg or .pdf file")
-    with written_whole(path) as part:
-        yield (plot := Timeline())
-        with warnings.catch_warnings():
+    def save(self, path: Path) -> None:
+        """As a .png, .svg or .pdf file."""
+        with written_whole(path) as part, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")  # a file's name may be in any script
-            plot.figure().savefig(part, dpi=100)
+            self.figure().savefig(part, dpi=100, metadata={"Creator": MARK})

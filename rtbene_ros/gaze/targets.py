@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from rtbene_ros.errors import RtbeneError, naming
-from rtbene_ros.runtime.yaml_files import numbers, parse_yaml, read_small
+from rtbene_ros.yaml_files import numbers, parse_yaml, read_small
 
-_MAX_DISTANCE = 1000.0  # metres
-_MAX_RADIUS = 5.0
+_MAX_RADIUS = 5.0  # metres
 
 
 @dataclass(frozen=True)
@@ -25,8 +24,8 @@ class Point:
     radius: float | None = None
 
     def __post_init__(self) -> None:
-        if not math.hypot(self.x, self.y, self.z) <= _MAX_DISTANCE:
-            raise RtbeneError(f"a point is in metres, and at most {_MAX_DISTANCE:g} away")
+        if not math.isfinite(math.hypot(self.x, self.y, self.z)):
+            raise RtbeneError("a point must be finite")
         if not 0 <= (self.radius or 0) <= _MAX_RADIUS:
             raise RtbeneError(f"a radius is in metres, from 0 to {_MAX_RADIUS:g}")
 

@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 
 from rtbene_ros.errors import RtbeneError, naming
-from rtbene_ros.runtime.yaml_files import numbers, parse_yaml, read_small
+from rtbene_ros.yaml_files import numbers, parse_yaml, read_small
 
 _OPENCV_STARTS = "<", "%YAML:"  # its XML, and its dialect of YAML
 _KALIBR_MODELS = {"radtan": "plumb_bob", "equi": "equidistant", "none": ""}

@@ -5,75 +5,88 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
 
-from rosbags.highlevel import AnyReader
-from rosbags.typesys import Stores, get_typestore
+from rosbags.serde import SerdeError
 
 from rtbene_ros.errors import RtbeneError, naming
 from rtbene_ros.geometry.camera import Camera
+from rtbene_ros.io.bag_storage import IndexedStorage, StreamedStorage, Topics, open_storage
+from rtbene_ros.io.clock import FileClock
 from rtbene_ros.io.encodings import to_bgr
 from rtbene_ros.io.reading import Frame
 
 _log = logging.getLogger(__name__)
 _RAW, _COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
+_INFO = "sensor_msgs/msg/CameraInfo"
+_Storage = IndexedStorage | StreamedStorage
 
 
 class Bag:
     """A damaged image costs that frame, and is an error once the others have been read."""
 
+    is_picture = False
+
     def __init__(self, path: Path, topic: str) -> None:
         self.path = path
-        with self._open() as bag:
-            self._topic = _choose(bag, topic)
-            self.length: int | None = bag.topics[self._topic].msgcount
+        with self._open() as storage:
+            topics = storage.topics()
+            self._topic = _choose(topics, topic)
+        self._kind, self.length = topics[self._topic]
+        folder = self._topic.removesuffix("/compressed").rpartition("/")[0]
+        self._info_topic = f"{folder}/camera_info"
+        self._has_info = topics.get(self._info_topic, ("", 0))[0] == _INFO
 
     def __iter__(self) -> Iterator[Frame]:
-        with self._open() as bag:
-            folder = self._topic.removesuffix("/compressed").rpartition("/")[0]
-            info = next(_messages(bag, f"{folder}/camera_info"), (None, 0))[0]
-            # ROS 1 writes its matrices' names in capitals.
-            info = info and SimpleNamespace(**{key.lower(): it for key, it in vars(info).items()})
-            count, first, faults = 0, None, []
-            for message, received in _messages(bag, self._topic):
+        with self._open() as storage:
+            info = self._first_info(storage) if self._has_info else None
+            clock, count, damaged, first_fault = FileClock(self.path), 0, 0, ""
+            for content, received in storage.messages(self._topic):
                 try:
+                    message = storage.decode(content, self._kind)
                     image = to_bgr(message)
-                except RtbeneError as error:
-                    faults.append(str(error))
+                except (RtbeneError, SerdeError) as error:
+                    damaged, first_fault = damaged + 1, first_fault or str(error)
                     continue
-                stamp = message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
-                first = first or (stamp, received)
-                time = (stamp - first[0] if stamp else received - first[1]) * 1e-9  # 0: unstamped
                 try:
                     size = image.shape[1::-1]
                     camera = Camera.from_info(info, self._topic, *size) if info else None
                 except RtbeneError as error:
                     _log.warning("ignoring the camera_info in %s: %s", self.path, error)
                     info = camera = None
-                yield Frame(count, time, image, camera)
+                stamp = message.header.stamp.sec, message.header.stamp.nanosec
+                time = clock.time(stamp[0] + stamp[1] * 1e-9, received * 1e-9)
+                yield Frame(count, round(time, 6), image, camera, stamp)
                 count += 1
-            if faults:
-                raise RtbeneError(
-                    f"{len(faults)} of its images are damaged; the first: {faults[0]}"
-                )
+            if damaged:
+                raise RtbeneError(f"{damaged} of its images are damaged; the first: {first_fault}")
+            if storage.cut or count < self.length:
+                raise RtbeneError(f"cut short at frame {count}")
+
+    def _first_info(self, storage: _Storage) -> SimpleNamespace | None:
+        for content, _ in storage.messages(self._info_topic):
+            fields = vars(storage.decode(content, _INFO))
+            # ROS 1 writes its matrices' names in capitals.
+            return SimpleNamespace(**{key.lower(): value for key, value in fields.items()})
+        return None
 
     @contextmanager
-    def _open(self) -> Iterator[AnyReader]:
+    def _open(self) -> Iterator[_Storage]:
         with naming(self.path):
             if not self.path.exists():
                 raise RtbeneError("no such file")
             try:
-                with AnyReader([self.path], default_typestore=get_typestore(Stores.LATEST)) as bag:
-                    yield bag
+                with open_storage(self.path) as storage:
+                    yield storage
             except RtbeneError:
                 raise
             except Exception as error:  # each storage format fails in its own way
+                if isinstance(error, OSError) and error.strerror:
+                    raise
                 raise RtbeneError("not a bag, or a damaged one") from error
 
 
-def _choose(bag: AnyReader, wanted: str) -> str:
-    kinds = {name: topic.msgtype for name, topic in bag.topics.items() if topic.msgcount}
-    images = sorted(name for name, kind in kinds.items() if kind in (_RAW, _COMPRESSED))
+def _choose(topics: Topics, wanted: str) -> str:
+    images = sorted(name for name, (kind, _) in topics.items() if kind in (_RAW, _COMPRESSED))
     if wanted:
         choices = [name for name in images if name.lstrip("/") == wanted.lstrip("/")]
     else:  # neither depth, nor our own drawing, nor a second form of the same picture
@@ -88,9 +101,3 @@ def _choose(bag: AnyReader, wanted: str) -> str:
         listed = f"choose one with --topic: {', '.join(images)}"
         raise RtbeneError(listed if images else "it holds no images")
     return choices[0]
-
-
-def _messages(bag: AnyReader, topic: str) -> Iterator[tuple[Any, int]]:
-    connections = [connection for connection in bag.connections if connection.topic == topic]
-    for connection, received, content in bag.messages(connections) if connections else ():
-        yield bag.deserialize(content, connection.msgtype), received

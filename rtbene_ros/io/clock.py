@@ -1,8 +1,15 @@
 """The time of each frame of a video, a bag or a topic, whatever its stamps do."""
 
+import logging
+import math
 from collections import deque
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from statistics import median
+from typing import TypeVar
+
+_log = logging.getLogger(__name__)
+Item = TypeVar("Item")
 
 # Seconds.
 _SLIP = 0.5  # a stamp that is off by less is jitter, or came out of turn
@@ -81,13 +88,14 @@ class FrameClock:
         self._late = 0
         if step <= 0 or self._leaps_ahead(step, waited):
             self.fault = StampFault.REPEATED if self._shared_by > 1 else StampFault.LEAPT
-            came_back = 0 < stamp - last < _SLIP
+            came_back = self._shared_by == 1 and 0 < stamp - last < _SLIP
             self._offset = 0.0 if came_back else last + self._period - stamp
         return stamp + self._offset
 
     def _leaps_ahead(self, step: float, waited: float | None) -> bool:
         """Whether the stamps claim a gap that neither the arrivals nor the frame rate show."""
-        if waited is None or step < max(waited, self._period) + _SLIP:
+        slack = self._period if self._shared_by > 1 else _SLIP  # coarse stamps tick at any time
+        if waited is None or step < max(waited, self._period) + slack:
             return False
         if self._stamp == 0:  # the camera has only now learnt the time
             return step > _LEAP
@@ -99,3 +107,51 @@ class FrameClock:
         if stamp > self._stamp and not (self._first_stamp and self._shared_by > 1):
             self._periods.append((stamp - self._stamp) / self._shared_by)
         self._stamp, self._shared_by, self._first_stamp = stamp, 1, False
+
+
+class FileClock:
+    """The same for a file: times count from its first frame, and each fault is logged once."""
+
+    def __init__(self, source: object, period: float = 1 / 30) -> None:
+        self._source, self._clock = source, FrameClock(period)
+        self._first: float | None = None
+        self._said: set[StampFault] = set()
+
+    def time(self, stamp: float | None, arrival: float | None) -> float:
+        """`stamp` is None in a format that has none, which is no fault."""
+        time, fault = self._clock.time(stamp, arrival), self._clock.fault
+        if fault and stamp is not None and fault not in self._said:
+            self._said.add(fault)
+            _log.warning("the stamps in %s %s", self._source, fault.value)
+        if self._first is None:
+            self._first = time
+        return time - self._first
+
+
+def in_turn(
+    frames: Iterable[tuple[Item, float | None]], look_ahead: int
+) -> Iterator[tuple[Item, float | None, float | None]]:
+    """A decoder's frames and stamps, as each frame with a stamp and an arrival for the clock.
+
+    The frames come in order, but an AVI gives them each other's stamps, which this swaps back.
+    The arrival is the earliest stamp still to come, so a leap shows where it comes back.
+    """
+    items: deque[Item] = deque()
+    stamps: list[float | None] = []
+
+    def take() -> tuple[Item, float | None, float | None]:
+        if (own := stamps.pop(0)) is None:
+            return items.popleft(), None, None
+        later = [stamp for stamp in stamps if stamp is not None]
+        stamp = min((it for it in later if own - _SLIP < it < own), default=own)
+        if stamp != own:
+            stamps[stamps.index(stamp)] = own
+        return items.popleft(), stamp or math.ulp(0), min([stamp, *later])  # a video may start at 0
+
+    for item, stamp in frames:
+        items.append(item)
+        stamps.append(stamp)
+        if len(items) > look_ahead:
+            yield take()
+    while items:
+        yield take()

@@ -5,11 +5,13 @@
 
 import io
 import warnings
-from typing import Any
+from functools import cache
+from typing import IO, Any
 
 import cv2
 import numpy as np
 import PIL.Image
+import PIL.ImageOps
 
 from rtbene_ros.arrays import Image
 from rtbene_ros.errors import RtbeneError, muted_libraries
@@ -46,28 +48,57 @@ _DEPTHS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 
 
 def check_size(width: int, height: int) -> None:
+    """Refuse a picture that is over the limit."""
     if max(width, height) > MAX_SIDE:
         raise RtbeneError(f"{width}x{height} is over the limit of {MAX_SIDE} pixels a side")
+
+
+@cache
+def know_heif() -> None:
+    """Teach Pillow phones' photographs. This is slow, and few runs need it."""
+    import pi_heif
+
+    pi_heif.register_heif_opener()
+
+
+def open_picture(file: IO[bytes]) -> PIL.Image.Image | None:
+    """A picture of which only the header has been read, or None if the file is none."""
+    if picture := _identify(file):
+        return picture
+    know_heif()
+    return _identify(file)
+
+
+def _identify(file: IO[bytes]) -> PIL.Image.Image | None:
+    limit, PIL.Image.MAX_IMAGE_PIXELS = PIL.Image.MAX_IMAGE_PIXELS, None  # ours is higher
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            picture = PIL.Image.open(file)
+    except (OSError, ValueError):
+        return None
+    finally:
+        PIL.Image.MAX_IMAGE_PIXELS = limit
+    is_image = PIL.Image.MIME.get(picture.format or "", "").startswith("image/")
+    return picture if is_image else None  # Pillow also knows HDF5, MPEG and PostScript
 
 
 def decode_image(content: bytes) -> Image:
     """An encoded picture as upright 8-bit BGR."""
     damaged = RtbeneError("not an image, or a damaged one")
-    try:
-        with warnings.catch_warnings():  # Pillow's own limit is lower
-            warnings.simplefilter("ignore")
-            limit, PIL.Image.MAX_IMAGE_PIXELS = PIL.Image.MAX_IMAGE_PIXELS, None
-            check_size(*PIL.Image.open(io.BytesIO(content)).size)  # reads the header alone
-    except (OSError, ValueError) as error:
-        raise damaged from error
-    finally:
-        PIL.Image.MAX_IMAGE_PIXELS = limit
-    with muted_libraries():
-        flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
-        image = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
-    if image is None:
+    if not (picture := open_picture(io.BytesIO(content))):
         raise damaged
-    return _eight_bits(image)
+    check_size(*picture.size)
+    with muted_libraries():
+        # OpenCV is faster, and keeps 16 bits. Pillow knows more formats.
+        flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
+        if (image := cv2.imdecode(np.frombuffer(content, np.uint8), flags)) is not None:
+            return _eight_bits(image)
+        try:
+            upright = PIL.ImageOps.exif_transpose(picture) or picture
+            return cv2.cvtColor(np.asarray(upright.convert("RGB")), cv2.COLOR_RGB2BGR)
+        except Exception as error:  # each format fails in its own way
+            raise damaged from error
 
 
 def to_bgr(message: Any) -> Image:
@@ -99,6 +130,7 @@ def to_depth(message: Any) -> Image:
 
 
 def depth_in_metres(depth: Image) -> Image:
+    """From an H x W array of metres, or of 16-bit millimetres."""
     if getattr(depth, "ndim", 0) != 2 or not (depth.dtype == np.uint16 or depth.dtype.kind == "f"):
         raise RtbeneError("depth must be a 2D array of metres, or of 16-bit millimetres")
     return depth * np.float32(0.001) if depth.dtype == np.uint16 else depth

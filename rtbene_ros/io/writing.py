@@ -36,7 +36,7 @@ class VideoWriter:
     """Use it through `video_writer`."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.frames = path, 0
         self._container: av.container.OutputContainer | None = None
         self._closed = False
         self._origin = 0  # the tick at which time is zero
@@ -74,6 +74,7 @@ class VideoWriter:
         frame = av.VideoFrame.from_ndarray(fitted, format="bgr24")
         frame.pts = self._tick = max(tick, self._tick + 1)
         self._container.mux(stream.encode(frame))
+        self.frames += 1
 
     def _open(self, height: int, width: int) -> av.container.OutputContainer:
         options = _OPTIONS[self.path.suffix.lower()]

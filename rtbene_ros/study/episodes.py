@@ -63,6 +63,11 @@ class Episode:
         """In seconds."""
         return self.end - self.start
 
+    @property
+    def group(self) -> tuple[EpisodeKind, str]:
+        """What it is counted under: each named target apart, and all other people together."""
+        return self.kind, self.target if self.kind is EpisodeKind.LOOK_AT_TARGET else ""
+
 
 @dataclass(frozen=True)
 class Run(Generic[Label]):

@@ -12,7 +12,7 @@ from rtbene_ros.study.episodes import Episode, EpisodeKind, EpisodeSettings, Fix
 from rtbene_ros.study.summary import Summary
 
 _MAX_FRAME_TIME = 0.5  # seconds that one frame can speak for
-_LOOKS = {
+LOOK_KINDS = {
     TargetKind.CAMERA: EpisodeKind.EYE_CONTACT,
     TargetKind.OBJECT: EpisodeKind.LOOK_AT_TARGET,
     TargetKind.PERSON: EpisodeKind.LOOK_AT_PERSON,
@@ -63,8 +63,8 @@ class _Follower:
         summary.time_closed += elapsed if seen.closed else 0.0
         unreadable = (EpisodeKind.UNREADABLE, "") if seen.closed is None else None
         runs = self._unreadable.update(time, unreadable)
-        if seen.gaze and (look := seen.attention) and look.kind in _LOOKS:
-            runs += self._looks.update(time, (_LOOKS[look.kind], look.target))
+        if seen.gaze and (look := seen.attention) and look.kind in LOOK_KINDS:
+            runs += self._looks.update(time, (LOOK_KINDS[look.kind], look.target))
             mutual = (EpisodeKind.MUTUAL_GAZE, look.target) if look.mutual else None
             runs += self._mutual.update(time, mutual)
         fixations = self._fixations

@@ -21,7 +21,7 @@ class Figures:
     """Of one kind of episode. Each is None if it would rest on under 10 s."""
 
     count: int
-    share: float | None  # of the time with a gaze; for closures, of the time with readable eyes
+    share: float | None  # of the time with a gaze; closures have `perclos` instead
     mean_duration: float | None  # seconds; also None if there was none
 
 
@@ -45,7 +45,7 @@ class Summary:
     def add(self, episodes: Iterable[Episode]) -> None:
         """Count these."""
         for episode in episodes:
-            key = episode.kind, episode.target if episode.kind is EpisodeKind.LOOK_AT_TARGET else ""
+            key = episode.group
             self._counts[key] += 1
             self._durations[key] = self._durations.get(key, 0.0) + episode.duration
             if episode.kind in LOOKS:
@@ -57,7 +57,8 @@ class Summary:
         basis = self.time_readable if kind in _CLOSURES else self.time_with_gaze
         if basis < MIN_TIME:
             return Figures(count, None, None)
-        return Figures(count, duration / basis, duration / count if count else None)
+        share = None if kind in _CLOSURES else duration / basis
+        return Figures(count, share, duration / count if count else None)
 
     @property
     def targets(self) -> list[str]:

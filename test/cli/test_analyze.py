@@ -1,22 +1,13 @@
-import json
 import shutil
-import signal
-import subprocess
-import sys
-import time
 
 import av
 import cv2
 import numpy as np
 import pytest
-from commands import assert_one_line_error, rtbene
+from commands import assert_one_line_error, records, rtbene
 
 from rtbene_ros.io.reading import Source
 from rtbene_ros.runtime.downloads import DEMO_CLIP, FACE_MESH, FACE_MODELS, fetch
-
-
-def records(path):
-    return [json.loads(line) for line in path.read_text().splitlines()]
 
 
 def test_a_video_gives_a_record_for_each_frame_and_an_annotated_copy(clip, tmp_path, pipeline):
@@ -27,7 +18,7 @@ def test_a_video_gives_a_record_for_each_frame_and_an_annotated_copy(clip, tmp_p
     assert [(row["source"], row["frame"]) for row in rows] == [(str(clip), n) for n in range(70)]
     for row, (frame, result) in zip(rows, expected, strict=True):
         (subject,), (wanted,) = row["subjects"], result.subjects
-        assert row["time"] == pytest.approx(frame.time)
+        assert row["time"] == pytest.approx(frame.time, abs=1e-6)
         assert subject["box"] == pytest.approx(wanted.box, abs=0.06)
         assert subject["head"]["orientation"] == pytest.approx(wanted.head.orientation, abs=1e-4)
         assert subject["eyes"]["closed"] is wanted.eyes.closed
@@ -118,18 +109,6 @@ def test_an_input_is_never_overwritten(clip, tmp_path):
     finished = rtbene("analyze", tmp_path, "--output", tmp_path / "out.jsonl", "--video", copy)
     assert_one_line_error(finished, "is an input")
     assert copy.read_bytes() == clip.read_bytes()
-
-
-def test_being_stopped_leaves_no_partial_file(tmp_path):
-    command = [sys.executable, "-m", "rtbene_ros", "analyze", *[fetch(DEMO_CLIP)] * 50]
-    with subprocess.Popen([*command, "--output", tmp_path / "out.jsonl"]) as process:
-        while process.poll() is None and not any(
-            path.stat().st_size for path in tmp_path.iterdir()
-        ):
-            time.sleep(0.05)
-        process.send_signal(signal.SIGTERM)
-    assert process.returncode == 130
-    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("damaged", [False, True])

@@ -1,22 +1,23 @@
 """Each gives the result of the clean file."""
 
-import json
+import shutil
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import cv2
 import numpy as np
 import PIL.Image
 import pytest
-from commands import assert_one_line_error, rtbene
-from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_typestore
+from commands import assert_one_line_error, records, rtbene_here
+from pictures import DEMO_RATE, write_video
 
 from rtbene_ros import Camera, Pipeline, RtbeneError
 from rtbene_ros.geometry.directions import degrees_between
 from rtbene_ros.io.reading import Source
+from rtbene_ros.io.records import to_record
 
-CAMERA = Camera(640, 360, 900, 900, 320, 180)
+SAMPLES = Path(__file__).parent / "samples"
 
 
 def pixels(path):
@@ -70,97 +71,133 @@ def test_a_phone_video_on_its_side_with_a_variable_rate(portrait, tmp_path):
 def test_a_picture_beyond_the_limit_is_refused_from_its_header(tmp_path):
     (tmp_path / "a.pgm").write_bytes(b"P5 30000 30000 255\n")
     assert_one_line_error(
-        rtbene("analyze", tmp_path / "a.pgm", "--output", tmp_path / "a.jsonl"), "a.pgm", "16384"
+        rtbene_here("analyze", tmp_path / "a.pgm", "--output", tmp_path / "a.jsonl"),
+        "a.pgm",
+        "16384",
     )
 
 
-def write_bag(path, images, topics, storage="mcap"):
-    old = storage == "ros1"
-    store = get_typestore(Stores.ROS1_NOETIC if old else Stores.ROS2_JAZZY)
-    serialise = store.serialize_ros1 if old else store.serialize_cdr
+@pytest.fixture(scope="module")
+def small(demo):
+    """Sixty frames in which she blinks twice."""
+    return [cv2.resize(image, (320, 180), interpolation=cv2.INTER_AREA) for image in demo[240:300]]
 
-    def make(kind, *values):
-        return store.types[kind.replace("/", "/msg/")](*values)
 
-    plugin = rosbag2.StoragePlugin.MCAP if storage == "mcap" else rosbag2.StoragePlugin.SQLITE3
-    writer = rosbag1.Writer(path) if old else rosbag2.Writer(path, version=9, storage_plugin=plugin)
-    with writer as bag:
-        connections = {}
-        for index, image in enumerate(images):
-            stamp = make("builtin_interfaces/Time", 100, index * 40_000_000)
-            header = make("std_msgs/Header", *[index] * old, stamp, "lens")
-            whole = make("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False)
-            lens = np.zeros(0), CAMERA.matrix.ravel(), np.zeros(9), np.zeros(12)
-            for topic in ("/cam/camera_info", *topics):
-                if topic.endswith("info"):
-                    fields = "sensor_msgs/CameraInfo", header, 360, 640, "", *lens, 0, 0, whole
-                elif topic.endswith("compressed"):
-                    fields = (
-                        "sensor_msgs/CompressedImage",
-                        header,
-                        "png",
-                        cv2.imencode(".png", image)[1].ravel(),
-                    )
-                else:
-                    fields = (
-                        "sensor_msgs/Image",
-                        header,
-                        360,
-                        640,
-                        "rgb8",
-                        0,
-                        1920,
-                        image[..., ::-1].ravel(),
-                    )
-                message = make(*fields)
-                kind = message.__msgtype__
-                if topic not in connections:
-                    connections[topic] = bag.add_connection(topic, kind, typestore=store)
-                bag.write(connections[topic], 10**12 + index, serialise(message, kind))
+def read(path):
+    """The times of the readable frames, and the error."""
+    times = []
+    try:
+        for frame in Source(path):
+            times.append(frame.time)
+    except RtbeneError as error:
+        return times, str(error)
+    return times, ""
+
+
+@pytest.mark.parametrize("name", ["reordered.avi", "bare.h264", "a.MTS", "a.flv", "a.3gp", "a.mkv"])
+def test_each_container_gives_every_frame_at_its_time(small, tmp_path, name, caplog):
+    write_video(tmp_path / name.lower(), small).rename(tmp_path / name)
+    assert read(tmp_path / name) == (pytest.approx(np.arange(60) / DEMO_RATE, abs=1e-3), "")
+    assert not caplog.text
+
+
+def test_an_avi_with_b_frames_gives_one_id_and_the_blinks(pipeline, small, tmp_path):
+    path = write_video(tmp_path / "a.avi", small)
+    with av.open(str(path)) as video:
+        assert np.diff([frame.pts for frame in video.decode()]).min() < 0
+    results = [result for _, result in pipeline.process_file(path)]
+    assert len({subject.id for result in results for subject in result.subjects}) == 1
+    assert sum(len(result.blinks) for result in results) == 2
+
+
+def test_oblong_pixels_give_the_same_gaze_and_boxes_in_the_stored_pixels(demo, tmp_path):
+    narrow = [cv2.resize(it, (320, 360), interpolation=cv2.INTER_AREA) for it in demo[365:370]]
+    wide = write_video(tmp_path / "wide.ts", narrow, **{"x264-params": "sar=2/1"})
+    plain = write_video(tmp_path / "plain.ts", demo[365:370])
+    lens = Camera(640, 360, 900, 900, 319.5, 179.5)
+    stored_lens = Camera(320, 360, 450, 900, 159.5, 179.5)
+    for cameras in ((None, None), (lens, stored_lens)):
+        wanted, got = (
+            to_record("", *list(Pipeline(camera).process_file(path))[-1])["subjects"][0]
+            for camera, path in zip(cameras, (plain, wide), strict=True)
+        )
+        assert got["box"] == pytest.approx(np.divide(wanted["box"], (2, 1, 2, 1)), abs=2)
+        assert got["head"]["position"] == pytest.approx(wanted["head"]["position"], abs=0.02)
+        assert degrees_between(*(np.array(it["gaze"]["direction"]) for it in (got, wanted))) < 3
 
 
 @pytest.mark.parametrize(
-    ("name", "storage", "topics"),
-    [
-        ("my bag", "mcap", ["/cam/image_raw", "/cam/depth/image_raw", "/cam/image_raw/compressed"]),
-        ("bag", "sqlite", ["/cam/image_raw/compressed"]),
-        ("a.bag", "ros1", ["/cam/image_raw"]),
-    ],
+    ("name", "codec"), [("a.mkv", "libx264"), ("a.avi", "mpeg4"), ("a.webm", "libvpx")]
 )
-def test_a_bag_gives_its_frames_stamps_and_calibration(demo, tmp_path, name, storage, topics):
-    write_bag(tmp_path / name, demo[365:370], topics, storage)
-    output = tmp_path / "a.jsonl"
-    finished = rtbene("analyze", tmp_path, "--output", output)
-    assert (finished.returncode, finished.stderr) == (0, "")
-    pipeline, records = Pipeline(CAMERA), map(json.loads, output.read_text().splitlines())
-    for index, (image, record) in enumerate(zip(demo[365:370], records, strict=True)):
-        (wanted,), (got,) = pipeline.process(image, index * 0.04).subjects, record["subjects"]
-        assert record["time"] == pytest.approx(index * 0.04)
-        assert got["head"]["position"] == pytest.approx(wanted.head.position, abs=1e-4)
-        assert degrees_between(np.array(got["gaze"]["direction"]), wanted.gaze.direction) < 0.1
+def test_half_a_video_gives_its_frames_and_says_so(small, tmp_path, name, codec):
+    whole = write_video(tmp_path / name, small, codec, g="10").read_bytes()
+    (tmp_path / name).write_bytes(whole[: len(whole) // 2])
+    times, error = read(tmp_path / name)
+    assert 15 < len(times) < 45
+    assert error.endswith(f"{name}: cut short at frame {len(times)}")
 
 
-def test_a_bag_with_two_cameras_asks_which_and_is_never_overwritten(portrait, tmp_path):
-    bag, output = tmp_path / "bag", tmp_path / "a.jsonl"
-    write_bag(bag, [portrait], ["/a/image_raw", "/b/image_raw"])
-    assert_one_line_error(rtbene("analyze", bag, "--output", output), "--topic", "/b/image_raw")
-    chosen = "analyze", bag, "--topic", "b/image_raw", "--output"
-    assert rtbene(*chosen, output).returncode == 0
-    assert_one_line_error(rtbene(*chosen, bag / "metadata.yaml"), "will not write")
+def test_a_hole_costs_only_its_own_frames(small, tmp_path):
+    path = write_video(tmp_path / "a.mp4", small, g="10", bf="0")
+    with av.open(str(path)) as video:
+        starts = [packet.pos for packet in video.demux()]
+    content = bytearray(path.read_bytes())
+    content[starts[23] : starts[25]] = bytes(starts[25] - starts[23])
+    path.write_bytes(content)
+    times, error = read(path)
+    assert times == pytest.approx(np.delete(np.arange(60), [23, 24]) / DEMO_RATE, abs=1e-3)
+    assert error.endswith("damaged at frame 23; 58 frames were read")
 
 
-def test_a_damaged_image_in_a_bag_costs_that_frame(pipeline, portrait, tmp_path):
-    write_bag(tmp_path / "bag", [portrait, portrait[:9], portrait], ["/cam/image_raw"])
-    times = []
-    with pytest.raises(RtbeneError, match="1 of its images are damaged"):
-        for frame, _ in pipeline.process_file(tmp_path / "bag"):
-            times.append(frame.time)
-    assert times == pytest.approx([0, 0.08])
+def test_sound_that_outlasts_the_picture_is_no_cut(small, tmp_path):
+    with av.open(str(tmp_path / "a.mkv"), "w") as video:
+        picture = video.add_stream("mpeg4", 25, width=320, height=180)
+        sound = video.add_stream("pcm_s16le", 8000, layout="mono")
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 40000), np.int16), "s16", "mono")
+        silence.sample_rate, silence.pts = 8000, 0
+        for image in small[:5]:
+            video.mux(picture.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
+        video.mux(picture.encode() + sound.encode(silence))
+    assert read(tmp_path / "a.mkv") == (pytest.approx(np.arange(5) / 25), "")
 
 
-@pytest.mark.parametrize("name", ["a.mcap", "a.db3", "a.bag"])
-def test_what_is_no_bag_gives_one_line(tmp_path, name):
-    (tmp_path / name).write_text("notes")
-    assert_one_line_error(
-        rtbene("analyze", tmp_path / name, "--output", tmp_path / "a.jsonl"), "not a bag"
-    )
+def test_a_heic_in_tiles_is_the_whole_picture(portrait, tmp_path):
+    """The sample is `portrait`, stored in six tiles as phones do."""
+    with av.open(str(SAMPLES / "tiled.heic")) as video:
+        assert len(video.streams.video) == 6
+    for name in ("IMG_1.HEIC", "no name"):
+        assert (
+            cv2.absdiff(
+                pixels(shutil.copy(SAMPLES / "tiled.heic", tmp_path / name)), portrait
+            ).mean()
+            < 3
+        )
+
+
+def test_a_folder_gives_all_that_can_be_decoded_and_counts_the_rest(small, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("card", "elsewhere"):
+        Path(folder).mkdir()
+    for name in ("card/a.mts", "card/b.3gp", "elsewhere/d.flv", "card/.e.mp4"):
+        write_video(name, small[:2])
+    Path("card/a.mts").rename("card/a.MTS")
+    shutil.copy(SAMPLES / "tiled.heic", "card/c.heic")
+    Path("card/linked").symlink_to("../elsewhere")
+    Path("elsewhere/loop").symlink_to("../card")
+    Path("card/notes.txt").write_text("some notes\n" * 999)
+    Path("card/broken.mp4").write_bytes(bytes(99))
+    finished = rtbene_here("analyze", "card", "--output", "a.jsonl")
+    assert [
+        (it["source"], len(it["subjects"])) for it in records("a.jsonl") if not it["frame"]
+    ] == [(f"card/{name}", 1) for name in ("a.MTS", "b.3gp", "c.heic", "linked/d.flv")]
+    assert finished.returncode == 1
+    broken, left_out = finished.stderr.splitlines()[:2]
+    assert "cannot read card/broken.mp4" in broken
+    assert "left out 3 in card" in left_out
+    assert left_out.endswith(".e.mp4, linked/loop, notes.txt")
+
+
+def test_an_animation_is_a_video(small, tmp_path):
+    first, *others = (PIL.Image.fromarray(image) for image in small[::20])
+    first.save(tmp_path / "a.gif", save_all=True, append_images=others, duration=100)
+    assert read(tmp_path / "a.gif") == (pytest.approx([0, 0.1, 0.2]), "")

@@ -9,9 +9,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from commands import assert_one_line_error, rtbene
+from commands import assert_one_line_error, rtbene_here
 
 from rtbene_ros.draw.timeline import Timeline
+from rtbene_ros.io.reading import Frame
+from rtbene_ros.io.records import to_record
 from rtbene_ros.results import Result
 
 
@@ -20,7 +22,7 @@ def test_the_table_the_plots_and_the_pupils_agree_with_the_results(clip, tmp_pat
     shutil.copy(clip, name := "=1+$x^$ 目.mp4")
     outputs = ["--blinks", "a.csv", "--timeline", "a.svg", "--heat-map", "a.png", "--eye-regions"]
     screen = ["--screen-width", 1.6, "--screen-height", 0.9, "--camera-above", -0.45]
-    finished = rtbene("analyze", name, "--output", "a.jsonl", *outputs, *screen)
+    finished = rtbene_here("analyze", name, "--output", "a.jsonl", *outputs, *screen)
     assert finished.returncode == 0, finished.stderr
     assert "Warning" not in finished.stderr
     records = list(map(json.loads, (tmp_path / "a.jsonl").read_text().splitlines()))
@@ -54,20 +56,30 @@ def test_the_table_the_plots_and_the_pupils_agree_with_the_results(clip, tmp_pat
         (["--timeline", "a.txt"], ".png"),
         (["--timeline", "a.png", "--heat-map", "a.png"], "will not write"),
         (["--screen-width", "34"], "screen_width"),
+        (["--output", "results.csv"], "--table"),
+        (["--output", "results.xlsx"], "--table"),
+        (["--report", "a.pdf"], ".html"),
+        (["--point", "cup=1,2"], "NAME=X,Y,Z"),
+        (["--zone", "road=15:-15,0:5"], "yaw is 15 to -15"),
+        (["--zone", "a=0:1,0:1", "--point", "a=0,0,1"], "given twice"),
+        (["--targets", "absent.yaml"], "absent.yaml"),
     ],
 )
 def test_a_bad_option_is_refused_before_any_work(clip, tmp_path, monkeypatch, options, cause):
     monkeypatch.chdir(tmp_path)
-    assert_one_line_error(rtbene("analyze", clip, "--output", "a.jsonl", *options), cause)
+    assert_one_line_error(rtbene_here("analyze", clip, "--output", "a.jsonl", *options), cause)
     assert not list(tmp_path.iterdir())
 
 
 def test_an_hours_timeline_keeps_its_one_blink_and_does_not_grow(look, portrait):
     timeline, subject = Timeline(), look(portrait)
     shut = replace(subject, eyes=replace(subject.eyes, openness=0.0))
+    usual, blink = (
+        to_record("a", Frame(0, 0, portrait), Result(0, [it], [])) for it in (subject, shut)
+    )
     tracemalloc.start()
     for time in np.arange(0, 3600, 0.5).tolist():
-        timeline.add("a", Result(time, [shut if time == 1000 else subject], []))
+        timeline.add((blink if time == 1000 else usual) | {"time": time})
     assert tracemalloc.get_traced_memory()[0] < 400_000
     tracemalloc.stop()
     times, openness = timeline.figure().axes[0].lines[0].get_data()

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rtbene_ros.io.clock import FrameClock, StampFault
+from rtbene_ros.io.clock import FileClock, FrameClock, StampFault, in_turn
 
 COUNT = np.arange(300)
 TRUE = 1_700_000_000.7 + COUNT / 30
@@ -27,7 +27,7 @@ def timed(stamps, arrivals=None):
         (TRUE * (COUNT > 4), StampFault.MISSING),
         (TRUE[COUNT * 0], StampFault.REPEATED),
         (TRUE[COUNT // 3 * 3], StampFault.REPEATED),
-        (np.floor(TRUE), StampFault.REPEATED),
+        *((np.floor(TRUE + it), StampFault.REPEATED) for it in (0, 0.2, 0.4, 0.6, 0.8)),
         (TRUE[SWAPPED], StampFault.LATE),
         (TRUE + (COUNT % 20 == 9), StampFault.LEAPT),
         (TRUE - (COUNT % 20 == 9), StampFault.LEAPT),
@@ -78,3 +78,22 @@ def test_time_goes_back_only_when_it_says_so(seed):
         time = clock.time(stamp, index / 30 if seed % 2 else None)
         assert time > last or clock.fault is StampFault.WENT_BACK
         last = time
+
+
+@pytest.mark.parametrize(
+    "stamps",
+    [
+        COUNT / 30,
+        SWAPPED / 30,
+        (COUNT + np.resize([0, 1, 1, 1, 1, 1, -5, 0, 0, 0], len(COUNT))) / 30,
+        COUNT // 2 / 15,
+        COUNT // 30,
+        COUNT * 0,
+        COUNT / 30 + (COUNT % 20 == 9),
+        [None] * len(COUNT),
+    ],
+)
+def test_a_videos_frames_get_the_true_times(stamps):
+    clock, frames = FileClock("a.avi"), list(in_turn(enumerate(stamps), 8))
+    assert [index for index, _, _ in frames] == COUNT.tolist()
+    assert [clock.time(*pair) for _, *pair in frames] == pytest.approx(COUNT / 30)

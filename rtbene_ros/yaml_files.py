@@ -24,12 +24,9 @@ class _TextLoader(yaml.BaseLoader):
 
 
 def read_small(path: Path) -> bytes:
-    """A file's content. Call this inside `naming`."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(_MAX_SIZE + 1)
-    except OSError as error:
-        raise RtbeneError(error.strerror) from error
+    """A file's content, unless it is far too large to have been typed."""
+    with path.open("rb") as file:
+        content = file.read(_MAX_SIZE + 1)
     if len(content) > _MAX_SIZE:
         raise RtbeneError(f"it is over the limit of {_MAX_SIZE // 10**6} MB")
     return content
