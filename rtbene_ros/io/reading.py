@@ -174,6 +174,8 @@ def _is_picture(path: Path) -> bool:
     """Pillow's word, but for what FFmpeg plays: animations, and JPEGs in a row."""
     with path.open("rb") as file:
         if not (picture := open_picture(file)):
+            if is_named_as_picture(path):
+                raise RtbeneError("not an image, or a damaged one")
             return False
         if picture.format == "JPEG":
             return is_named_as_picture(path)
