@@ -1,4 +1,4 @@
 # The result of one search. The detector searches a few images a second, not each one.
-# In images over about 750 pixels wide, a small face may show in only every third search.
+# A search covers only the parts of the image that are due, so it may leave out a face that is there.
 std_msgs/Header header  # That of the source image.
 Face[] subjects         # Empty when no face was found.
