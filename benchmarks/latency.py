@@ -17,8 +17,8 @@ from sensor_msgs.msg import Image as ImageMessage
 from std_msgs.msg import Header
 
 from rtbene_ros.arrays import Image
-from rtbene_ros.nodes.convert import to_seconds
 from rtbene_ros.nodes.images import from_bgr
+from rtbene_ros.nodes.primitives import to_seconds
 
 STAGES = "face_detector", "landmark_extractor", "blink_estimator", "gaze_estimator"
 BARE_SUBSCRIBER = """

@@ -3,8 +3,8 @@
 /**:
   ros__parameters:
     # --- the nodes that run networks ---
-    # Where the networks run. auto takes a GPU for the batches on which it is faster. (auto, cpu,
-    # cuda; read at start)
+    # Where the networks run. auto takes a GPU where it agrees with the CPU and is faster. (auto,
+    # cpu, cuda; read at start)
     device: "auto"
     # What runs the networks. auto is LiteRT on a CPU and torch on a GPU. (auto, torch; read at
     # start)
@@ -16,7 +16,7 @@
     model_folder: ""
 
     # --- the nodes that read images ---
-    # Replaces the images' frame id, where that is no optical frame. Empty: keep it.
+    # Replaces the images' frame id. Empty: keep it, unless TF shows that it is not optical.
     optical_frame: ""
 
     # --- face_detector ---
@@ -40,7 +40,7 @@
     # Distance between the pupils, in metres. Sets the scale. (0.04 to 0.08)
     eye_distance: 0.063
     # Seconds for which a hidden face can get its id back. (0 to 30)
-    memory: 3.0
+    memory: 6.0
     # Most faces followed at once. (1 to 256)
     max_subjects: 32
     # Faces whose landmarks are measured on one frame. More take turns. (1 to 256)
@@ -73,8 +73,10 @@
     # --- attention_estimator ---
     # Size of the objects that people may look at, in metres. (0 to 5)
     target_radius: 0.1
-    # TF frames that people may look at, separated by commas.
+    # TF frames that people may look at: a list, or separated by commas.
     targets: ""
+    # A YAML file of named points and zones that stay with the camera. Empty: none.
+    targets_file: ""
 
     # --- screen_estimator ---
     # Size of the screen's picture, in metres. (0.01 to 20)
@@ -102,6 +104,15 @@
     # File from `rtbene train regions` or `mask-rcnn`. Empty: the shipped network. (read at start)
     region_model: ""
 
+    # --- observer ---
+    # Seconds that a look must last. A shorter one is noise. (0 to 5; read at start)
+    min_look: 0.1
+    # Seconds that a fixation must last. (0.05 to 5; read at start)
+    min_fixation: 0.2
+    # Degrees that the ranges of yaw and pitch may add up to within a fixation. (0.1 to 90; read at
+    # start)
+    max_dispersion: 5.0
+
     # --- hri_publisher ---
     # Where the REP-155 topics go. /humans keeps them out of a namespace. (read at start)
     hri_namespace: "humans"
@@ -109,10 +120,13 @@
     # --- camera ---
     # A webcam's device or number, or a video file. (read at start)
     source: "/dev/video0"
-    # The camera's calibration, as a ROS camera_info YAML file. (read at start)
+    # The camera's calibration, as ROS, OpenCV or Kalibr saves it. (read at start)
     calibration: ""
     # The camera's optical frame. Empty: camera_optical_frame, after the namespace.
     frame_id: ""
+    # A frame with x forward and z up, to publish on TF as the optical frame's parent. Empty: none.
+    # webcam.launch.xml sets it to camera_link, for RViz.
+    body_frame: ""
     # Image width to ask of a webcam, in pixels. (64 to 8192; read at start)
     width: 640
     # Image height to ask of a webcam, in pixels. (64 to 8192; read at start)

@@ -41,6 +41,9 @@
       <node pkg="rtbene_ros" exec="eye_segmenter" output="screen" respawn="true" respawn_delay="2.0">
         <param from="$(var config)"/>
       </node>
+      <node pkg="rtbene_ros" exec="observer" output="screen" respawn="true" respawn_delay="2.0">
+        <param from="$(var config)"/>
+      </node>
       <node pkg="rtbene_ros" exec="hri_publisher" output="screen" respawn="true" respawn_delay="2.0">
         <param from="$(var config)"/>
       </node>

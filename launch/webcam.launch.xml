@@ -1,22 +1,41 @@
-<!-- Blinks and gaze from a webcam or a video file, shown in RViz. -->
+<!-- Blinks and gaze from a webcam or a video file, shown in RViz if that is installed. -->
 <launch>
-  <arg name="source" default="/dev/video0" description="A webcam's device or number, or a video file"/>
+  <arg name="source" default="from_config" description="A webcam's device or number, or a video file"/>
   <arg name="config" default="$(find-pkg-share rtbene_ros)/config/rtbene.yaml" description="Parameter file"/>
   <arg name="rviz" default="true" description="Whether to start RViz"/>
+  <arg name="network" default="false" description="Whether other machines may subscribe to the pictures"/>
 
-  <node pkg="rtbene_ros" exec="camera" output="screen">
-    <param from="$(var config)"/>
-    <param name="source" value="$(var source)"/>
-    <param name="frame_id" value="camera_optical_frame"/>
-  </node>
+  <group>
+    <group unless="$(var network)" scoped="false">
+      <set_env name="ROS_AUTOMATIC_DISCOVERY_RANGE" value="LOCALHOST"/>
+      <unset_env name="ROS_STATIC_PEERS"/>
+      <unset_env name="ROS_DISCOVERY_SERVER"/>
+      <!-- The profile's variable has another name since Kilted. -->
+      <unset_env name="FASTRTPS_DEFAULT_PROFILES_FILE"/>
+      <unset_env name="FASTDDS_DEFAULT_PROFILES_FILE"/>
+      <set_env if="$(equals $(env ROS_DISTRO jazzy) jazzy)" name="FASTRTPS_DEFAULT_PROFILES_FILE"
+               value="$(find-pkg-share rtbene_ros)/config/fastdds_loopback.xml"/>
+      <set_env unless="$(equals $(env ROS_DISTRO jazzy) jazzy)" name="FASTDDS_DEFAULT_PROFILES_FILE"
+               value="$(find-pkg-share rtbene_ros)/config/fastdds_loopback.xml"/>
+    </group>
 
-  <include file="$(find-pkg-share rtbene_ros)/launch/robot.launch.xml">
-    <arg name="config" value="$(var config)"/>
-  </include>
+    <!-- camera_link is RViz's fixed frame: x forward and z up, so that heads stand upright. -->
+    <node if="$(equals $(var source) from_config)" pkg="rtbene_ros" exec="camera" output="screen">
+      <param from="$(var config)"/>
+      <param name="body_frame" value="camera_link"/>
+    </node>
+    <node unless="$(equals $(var source) from_config)" pkg="rtbene_ros" exec="camera" output="screen">
+      <param from="$(var config)"/>
+      <param name="body_frame" value="camera_link"/>
+      <param name="source" value="$(var source)"/>
+    </node>
 
-  <!-- RViz's fixed frame: x forward and z up, so that heads stand upright. -->
-  <node pkg="tf2_ros" exec="static_transform_publisher" name="camera_mount"
-        args="--roll -1.570796 --yaw -1.570796 --frame-id camera_link --child-frame-id camera_optical_frame"/>
+    <include file="$(find-pkg-share rtbene_ros)/launch/robot.launch.xml">
+      <arg name="config" value="$(var config)"/>
+    </include>
 
-  <node if="$(var rviz)" pkg="rviz2" exec="rviz2" args="-d $(find-pkg-share rtbene_ros)/config/rtbene.rviz"/>
+    <!-- A <node> whose package is missing would end the launch, and leave the camera on. -->
+    <executable if="$(var rviz)" name="rviz" output="screen"
+                cmd="sh $(find-pkg-share rtbene_ros)/launch/rviz.sh -d $(find-pkg-share rtbene_ros)/config/rtbene.rviz"/>
+  </group>
 </launch>

@@ -43,7 +43,8 @@ class Settings:
         for item in fields(self):
             value = getattr(self, item.name)
             kind: Any = type(item.default)
-            if not isinstance(value, _ACCEPTED[kind]):
+            stray_truth = isinstance(value, bool) and kind is not bool  # YAML reads `on` as true
+            if stray_truth or not isinstance(value, _ACCEPTED[kind]):
                 raise RtbeneError(f"{item.name} is {value!r}; it must be of type {kind.__name__}")
             object.__setattr__(self, item.name, kind(value))
             within, one_of = item.metadata["within"], item.metadata["one_of"]
@@ -55,9 +56,11 @@ class Settings:
 
 @dataclass(frozen=True)
 class RuntimeSettings(Settings):
+    """Where and how the networks run."""
+
     device: str = setting(
         "auto",
-        "Where the networks run. auto takes a GPU for the batches on which it is faster.",
+        "Where the networks run. auto takes a GPU where it agrees with the CPU and is faster.",
         one_of=("auto", "cpu", "cuda"),
         live=False,
     )
@@ -77,6 +80,8 @@ class RuntimeSettings(Settings):
 
 @dataclass(frozen=True)
 class DetectorSettings(Settings):
+    """The search for new faces."""
+
     detector: str = setting(
         "blazeface",
         "What finds new faces. eye-localiser finds one person, near the camera, by the eyes alone.",
@@ -96,6 +101,8 @@ class DetectorSettings(Settings):
 
 @dataclass(frozen=True)
 class LandmarkSettings(Settings):
+    """Following and measuring the faces."""
+
     landmarks: str = setting(
         "face-mesh",
         "What follows a face. eye-localiser measures only the eyes and the head's direction.",
@@ -111,7 +118,7 @@ class LandmarkSettings(Settings):
         0.063, "Distance between the pupils, in metres. Sets the scale.", within=EYE_DISTANCES
     )
     memory: float = setting(
-        3.0, "Seconds for which a hidden face can get its id back.", within=(0.0, 30.0)
+        6.0, "Seconds for which a hidden face can get its id back.", within=(0.0, 30.0)
     )
     max_subjects: int = setting(32, "Most faces followed at once.", within=(1, 256))
     max_fits: int = setting(
@@ -123,6 +130,8 @@ class LandmarkSettings(Settings):
 
 @dataclass(frozen=True)
 class BlinkSettings(Settings):
+    """Eye state, blinks and their statistics."""
+
     blink_model: str = setting(
         "",
         "File from `rtbene train blink` or `rt-bene`, a folder of them as an ensemble, or "
@@ -142,6 +151,8 @@ class BlinkSettings(Settings):
 
 @dataclass(frozen=True)
 class GazeSettings(Settings):
+    """Gaze, its smoothing, and people's profiles."""
+
     gaze_model: str = setting(
         "",
         "File from `rtbene train gaze` or `rt-gene`, or a folder of them as an ensemble. "
@@ -159,6 +170,8 @@ class GazeSettings(Settings):
 
 @dataclass(frozen=True)
 class AttentionSettings(Settings):
+    """Who looks at what."""
+
     target_radius: float = setting(
         0.1, "Size of the objects that people may look at, in metres.", within=(0.0, 5.0)
     )
@@ -166,6 +179,8 @@ class AttentionSettings(Settings):
 
 @dataclass(frozen=True)
 class ScreenSettings(Settings):
+    """The screen, and how the point on it is found."""
+
     screen_width: float = setting(
         0.344, "Width of the screen's picture, in metres.", within=(0.01, 20.0)
     )
@@ -191,6 +206,8 @@ class ScreenSettings(Settings):
 
 @dataclass(frozen=True)
 class RegionSettings(Settings):
+    """The parts of the eyes."""
+
     eye_regions: bool = setting(
         False, "Also find the parts of the eyes, and the pupils.", live=False
     )
@@ -215,13 +232,17 @@ PIPELINE_SETTINGS = (
 
 @dataclass(frozen=True)
 class InputSettings(Settings):
+    """For the nodes that read images."""
+
     optical_frame: str = setting(
-        "", "Replaces the images' frame id, where that is no optical frame. Empty: keep it."
+        "", "Replaces the images' frame id. Empty: keep it, unless TF shows that it is not optical."
     )
 
 
 @dataclass(frozen=True)
 class MountSettings(Settings):
+    """For a camera that moves."""
+
     fixed_frame: str = setting(
         "", "A TF frame that stands still, for a camera that moves. Empty: the camera is fixed."
     )
@@ -229,11 +250,31 @@ class MountSettings(Settings):
 
 @dataclass(frozen=True)
 class TargetSettings(Settings):
-    targets: str = setting("", "TF frames that people may look at, separated by commas.")
+    """What people may look at, beside the camera and each other."""
+
+    targets: str = setting("", "TF frames that people may look at: a list, or separated by commas.")
+    targets_file: str = setting(
+        "", "A YAML file of named points and zones that stay with the camera. Empty: none."
+    )
+
+    def __post_init__(self) -> None:
+        given: object = self.targets
+        if given is None or isinstance(given, list):  # ROS makes None of an empty list
+            if not all(isinstance(frame, str) for frame in given or ()):
+                raise RtbeneError(f"targets is {given!r}; put each frame's name in quotes")
+            object.__setattr__(self, "targets", ", ".join(given or ()))
+        super().__post_init__()
+
+    @property
+    def frames(self) -> list[str]:
+        """The names, one by one."""
+        return self.targets.replace(",", " ").split()
 
 
 @dataclass(frozen=True)
 class ScreenFrameSettings(Settings):
+    """What the screen node looks up on TF."""
+
     screen_frame: str = setting(
         "",
         "A TF frame at the picture's top left: x right, y down, z into the screen. Empty: the "
@@ -242,7 +283,27 @@ class ScreenFrameSettings(Settings):
 
 
 @dataclass(frozen=True)
+class EpisodeSettings(Settings):
+    """The limits of the rules that find episodes."""
+
+    min_look: float = setting(
+        0.1, "Seconds that a look must last. A shorter one is noise.", within=(0.0, 5.0), live=False
+    )
+    min_fixation: float = setting(
+        0.2, "Seconds that a fixation must last.", within=(0.05, 5.0), live=False
+    )
+    max_dispersion: float = setting(
+        5.0,
+        "Degrees that the ranges of yaw and pitch may add up to within a fixation.",
+        within=(0.1, 90.0),
+        live=False,
+    )
+
+
+@dataclass(frozen=True)
 class HriSettings(Settings):
+    """The ROS4HRI topics."""
+
     hri_namespace: str = setting(
         "humans", "Where the REP-155 topics go. /humans keeps them out of a namespace.", live=False
     )
@@ -250,14 +311,21 @@ class HriSettings(Settings):
 
 @dataclass(frozen=True)
 class CameraSettings(Settings):
+    """The camera node."""
+
     source: str = setting(
         "/dev/video0", "A webcam's device or number, or a video file.", live=False
     )
     calibration: str = setting(
-        "", "The camera's calibration, as a ROS camera_info YAML file.", live=False
+        "", "The camera's calibration, as ROS, OpenCV or Kalibr saves it.", live=False
     )
     frame_id: str = setting(
         "", "The camera's optical frame. Empty: camera_optical_frame, after the namespace."
+    )
+    body_frame: str = setting(
+        "",
+        "A frame with x forward and z up, to publish on TF as the optical frame's parent. "
+        "Empty: none.",
     )
     width: int = setting(
         640, "Image width to ask of a webcam, in pixels.", within=(64, 8192), live=False
@@ -272,6 +340,8 @@ class CameraSettings(Settings):
 
 @dataclass(frozen=True)
 class VisualiserSettings(Settings):
+    """Markers and the recording."""
+
     video: str = setting(
         "", "An .mp4 file to record the annotated image to. Empty: none.", live=False
     )
@@ -283,6 +353,7 @@ NODE_SETTINGS = (
     MountSettings,
     TargetSettings,
     ScreenFrameSettings,
+    EpisodeSettings,
     HriSettings,
     CameraSettings,
     VisualiserSettings,

@@ -6,6 +6,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from rtbene_ros.nodes.images import from_bgr
+from rtbene_ros.nodes.primitives import to_stamp, to_transform
 
 SEPARATE = ("face_detector", "landmark_extractor", "blink_estimator", "gaze_estimator")
 
@@ -20,6 +21,13 @@ def matrix(turn):
 
 def seconds(stamp):
     return stamp.sec + stamp.nanosec * 1e-9
+
+
+def link(parent, child, place=(0, 0, 0), turn=None, seconds=0):
+    """One transform of a TF message."""
+    header = Header(stamp=to_stamp(seconds), frame_id=parent)
+    turn = Rotation.identity() if turn is None else turn
+    return to_transform(header, child, np.array(place, float), turn.as_quat())
 
 
 def feeder(graph, image, qos=1):

@@ -1,10 +1,12 @@
 """A full-screen window with one dot."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rtbene_ros.calibration.session import Dot, Show
 from rtbene_ros.errors import RtbeneError
+
+Dot = tuple[float, float]  # shares of the screen's width and height
+Show = Callable[[Dot, float, str], None]  # a dot, how far its look has got from 0 to 1, and a hint
 
 
 @contextmanager

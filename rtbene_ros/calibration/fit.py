@@ -45,6 +45,7 @@ class Profile:
     error_after: float = 0.0
 
     def correct(self, measured: Array, head: HeadPose) -> Array:
+        """The true direction for a measured one. Both are unit vectors in the optical frame."""
         rotation = aimed_at(head.position, head.left)
         gaze, facing = to_angles(np.array([measured, head.forward]) @ rotation.T)
         return from_angles((gaze - self.offset - facing * self.lean) / self.gain) @ rotation

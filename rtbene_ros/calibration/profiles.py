@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import re
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
@@ -27,13 +28,23 @@ class Profiles:
         self._folder = Path(folder or home / "rtbene_ros/profiles").expanduser()
         self._model = model
         self.bound: dict[str, tuple[str, Profile]] = {}
+        self._watchers: list[Callable[[Mapping[str, float]], None]] = []
+
+    def watch(self, watcher: Callable[[Mapping[str, float]], None]) -> None:
+        """Give `watcher` the `eye_distances`, now and whenever a binding changes.
+
+        They set the scale of each head, and so are all that flows back to an earlier stage.
+        """
+        self._watchers.append(watcher)
+        watcher(self.eye_distances)
 
     @property
     def eye_distances(self) -> dict[str, float]:
-        """Zero where a profile has none, so that its owner does not get the default profile's."""
+        """Metres by id. Zero where a profile has none, so that the default's does not stand in."""
         return {who: profile.eye_distance or 0.0 for who, (_, profile) in self.bound.items()}
 
     def of(self, subject: str) -> Profile | None:
+        """The subject's own profile, or else everybody's."""
         binding = self.bound.get(subject) or self.bound.get("")
         return binding[1] if binding else None
 
@@ -43,6 +54,7 @@ class Profiles:
             self.bound[subject] = name, self._read(name)
         else:
             self.bound.pop(subject, None)
+        self._tell_watchers()
 
     def save(self, name: str, profile: Profile) -> None:
         """Replaces one of that name, also for those who have it."""
@@ -50,11 +62,17 @@ class Profiles:
         with written_whole(self.path_of(name)) as part:
             part.write_text(json.dumps(content, indent=2, allow_nan=False) + "\n")
         self.bound |= {who: (name, profile) for who, old in self.bound.items() if old[0] == name}
+        self._tell_watchers()
 
     def path_of(self, name: str) -> Path:
+        """Where a profile is saved. A name that could lead out of the folder is refused."""
         if not _NAME.fullmatch(name):
             raise RtbeneError(f"{name!r} is no profile name; use letters, digits, spaces and . - _")
         return self._folder / f"{name}.json"
+
+    def _tell_watchers(self) -> None:
+        for watcher in self._watchers:
+            watcher(self.eye_distances)
 
     def _read(self, name: str) -> Profile:
         path = self.path_of(name)
@@ -79,6 +97,7 @@ class Profiles:
 
 
 def check_eye_distance(metres: float | None) -> None:
+    """Refuse a distance between the pupils that no person has. None is for an unknown one."""
     low, high = EYE_DISTANCES
     if metres is not None and not low <= metres <= high:
         raise RtbeneError(f"eye_distance is {metres:g}; it must be {low} to {high} metres")

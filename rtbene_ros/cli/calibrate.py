@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rtbene_ros.calibration.dot_window import dot_window
 from rtbene_ros.calibration.profiles import Profiles, check_eye_distance
-from rtbene_ros.calibration.session import calibrate_on_dots
+from rtbene_ros.cli.calibration_session import calibrate_on_dots
 from rtbene_ros.cli.options import Commands, add_command, add_settings
 from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.io.webcam import live_frames

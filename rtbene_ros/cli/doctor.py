@@ -3,21 +3,24 @@
 import argparse
 import importlib.util
 from collections.abc import Callable
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 from rtbene_ros.cli.options import Commands, add_command, add_settings
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.io.reading import Source
-from rtbene_ros.io.webcam import device_of, open_webcam
+from rtbene_ros.io.webcam import Webcam, device_of
 from rtbene_ros.pipeline import Pipeline
+from rtbene_ros.runtime.devices import choose_device
 from rtbene_ros.runtime.downloads import FACE_MODELS, is_fetched
-from rtbene_ros.runtime.network import choose_device
 from rtbene_ros.settings import PIPELINE_SETTINGS, CameraSettings, RuntimeSettings
 
 _WARM_UP = 15  # frames in which a webcam finds its exposure
 
 
 def add_commands(commands: Commands) -> None:
+    """Add `doctor`."""
     parser = add_command(commands, "doctor", doctor)
     parser.epilog = "All that follows --ros-args goes to ROS: give it the nodes' remappings."
     parser.add_argument(
@@ -47,7 +50,7 @@ def doctor(arguments: argparse.Namespace) -> int:
         if not all(is_fetched(model, runtime.model_folder) for model in FACE_MODELS):
             raise RtbeneError("the face models are missing or damaged; run `rtbene fetch-models`")
         Pipeline(**arguments.settings | {"device": "cpu"})
-        return "all four load"
+        return "those that these settings need are here, and load"
 
     check("models", models)
     check("device", lambda: choose_device(runtime.device))
@@ -69,10 +72,9 @@ def doctor(arguments: argparse.Namespace) -> int:
 
 def _try_camera(source: str, pipeline: Pipeline | None) -> str:
     if device := device_of(source):
-        capture = open_webcam(device, CameraSettings.width, CameraSettings.height)
-        delivered, image = [capture.read() for _ in range(_WARM_UP)][-1]
-        capture.release()
-        if not delivered:
+        with closing(Webcam(device, CameraSettings.width, CameraSettings.height)) as webcam:
+            image = next(islice(webcam, _WARM_UP, None), None)
+        if image is None:
             raise RtbeneError(f"{device} opens but sends no images; try the camera's other device")
     else:
         image = next(iter(Source(Path(source).expanduser()))).image

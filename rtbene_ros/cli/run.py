@@ -11,6 +11,7 @@ from rtbene_ros.settings import NODE_SETTINGS, PIPELINE_SETTINGS
 
 
 def add_commands(commands: Commands) -> None:
+    """Add `run`."""
     parser = add_command(commands, "run", run)
     parser.epilog = "All that follows --ros-args goes to ROS: remappings, a namespace, parameters."
     source = parser.add_mutually_exclusive_group()
@@ -22,6 +23,12 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--quiet", action="store_true", help="do not print blinks and gaze")
     parser.add_argument(
         "--nodes", nargs="+", metavar="NODE", help="only these, such as camera or blink_estimator"
+    )
+    parser.add_argument(
+        "--network",
+        action="store_true",
+        help="let other machines subscribe to a webcam's or a file's pictures and results; "
+        "with --no-camera or --nodes, the ROS settings always decide",
     )
     add_settings(parser, (*PIPELINE_SETTINGS, *NODE_SETTINGS))
 
@@ -43,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
         settings["source"] = arguments.input
     if "source" in settings and "video" in settings:
         refuse_overwriting([Path(settings["source"])], [Path(settings["video"])])
-    names = [*["camera"] * (not arguments.no_camera), *graph.PERCEPTION]
+    names = list(graph.PERCEPTION) if arguments.no_camera else ["camera", *graph.PERCEPTION]
     if unknown := set(arguments.nodes or ()) - set(names):
         raise RtbeneError(f"no node {min(unknown)!r}; there are {', '.join(names)}")
     names = [name for name in names if name in (arguments.nodes or names)]
@@ -51,5 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
         settings["eye_regions"] = True
     if "gaze_estimator" in names and not arguments.quiet:
         names.append("monitor")
+    if not (arguments.network or arguments.no_camera or arguments.nodes):
+        graph.stay_on_this_machine()
     graph.spin(names, arguments.ros_args, settings)
     return 0

@@ -1,42 +1,41 @@
 """subjects/gaze, and the targets' TF frames -> subjects/attention."""
 
-from std_msgs.msg import Header
-
 from rtbene_ros.gaze.attention import AttentionEstimator
-from rtbene_ros.msg import AttentionArray
-from rtbene_ros.nodes.base import BaseNode, Process
-from rtbene_ros.nodes.channels import GAZES, QUEUE
-from rtbene_ros.nodes.convert import Look, from_attention
+from rtbene_ros.gaze.targets import read_targets
+from rtbene_ros.nodes.base import BaseNode
+from rtbene_ros.nodes.channels import ATTENTION, GAZES
+from rtbene_ros.nodes.convert import Look
 from rtbene_ros.nodes.health import Finding
-from rtbene_ros.nodes.transforms import Transforms, require_tf2
+from rtbene_ros.nodes.process import Process
+from rtbene_ros.nodes.timing import Moment
+from rtbene_ros.nodes.transforms import Transforms
 from rtbene_ros.settings import AttentionSettings, TargetSettings
 
 
 class AttentionEstimatorNode(BaseNode):
+    """Runs `AttentionEstimator`, with the targets in a file and those that TF knows."""
+
     def __init__(self, process: Process) -> None:
         super().__init__(process)
-        self._settings = self.declare(AttentionSettings)
-        self._aim(self.declare(TargetSettings, self._aim)())
-        self._estimator = AttentionEstimator(self._settings())
+        self._estimator = AttentionEstimator(self.declare(AttentionSettings))
+        self.on_change(AttentionSettings, self._estimator.configure)
         self._transforms = Transforms(self)
-        self._attention = self.create_publisher(AttentionArray, "subjects/attention", QUEUE)
+        self._aim(self.declare(TargetSettings))
+        self.on_change(TargetSettings, self._aim)
+        self._attention = self.output(ATTENTION)
         self.follow(GAZES, self._estimate)
 
     def _aim(self, settings: TargetSettings) -> None:
-        frames = settings.targets.replace(",", " ").split()
-        if frames:
-            require_tf2()
-        self._frames = frames
+        listed = read_targets(settings.targets_file) if settings.targets_file else {}
+        self._transforms.expect(settings.frames)
+        self._listed, self._frames = listed, settings.frames
 
-    def _estimate(self, header: Header, looks: dict[str, Look]) -> None:
-        poses = {frame: self._transforms.pose_of(frame, header) for frame in self._frames}
-        targets = {frame: pose[1] for frame, pose in poses.items() if pose}
+    def _estimate(self, moment: Moment, looks: dict[str, Look]) -> None:
+        poses = {frame: self._transforms.pose_of(frame, moment) for frame in self._frames}
+        targets = {frame: pose.position for frame, pose in poses.items() if pose}
         people = [(name, look.origin, look.gaze) for name, look in looks.items()]
-        self._estimator.settings = self._settings()
-        found = self._estimator.process(people, self.time_of(header), targets)
-        if self._attention.get_subscription_count():
-            subjects = list(map(from_attention, looks, found))
-            self._attention.publish(AttentionArray(header=header, subjects=subjects))
+        found = self._estimator.process(people, moment.time, {**self._listed, **targets})
+        self._attention.publish(moment, dict(zip(looks, found, strict=True)))
 
     def check(self) -> list[Finding]:
         return self._transforms.check()

@@ -1,47 +1,39 @@
-"""What all the nodes share: a life cycle, parameters from settings, and their process."""
+"""What all the nodes share: a life cycle, parameters from settings, and channels."""
 
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from rclpy.clock import Clock
 from rclpy.clock_type import ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.parameter import Parameter
-from rclpy.qos import DurabilityPolicy, QoSProfile
-from rclpy.subscription import Subscription
-from std_msgs.msg import Header
 
 from rtbene_ros.arrays import Image
-from rtbene_ros.nodes.channels import Channel, Input, Output
-from rtbene_ros.nodes.convert import to_seconds
-from rtbene_ros.nodes.health import Finding, Health
+from rtbene_ros.nodes.channels import NEWEST, Channel, Input, Output
+from rtbene_ros.nodes.health import SILENCE, Finding, Health
 from rtbene_ros.nodes.image_input import ImageInput, Listener
 from rtbene_ros.nodes.matching import StampMatcher
 from rtbene_ros.nodes.parameters import Parameters
+from rtbene_ros.nodes.process import Process
+from rtbene_ros.nodes.timing import Moment
 from rtbene_ros.settings import InputSettings
 
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-
-
-class Process:
-    """The state that nodes in one process have in common."""
-
-    def __init__(self, parameters: Mapping[str, Any]) -> None:
-        self.parameters = parameters  # these win over a parameter file
-        self.images: ImageInput | None = None
-        self.outputs: dict[str, Output[Any]] = {}  # by topic
-        self.finished = False
-        self.error: Exception | None = None
-
-    def finish(self, error: Exception | None = None) -> None:
-        self.error = self.error or error
-        self.finished = True
+_Result = TypeVar("_Result")
 
 
 class BaseNode(LifecycleNode):
-    """It has the name of its module. `resources` are closed at the end of its `with` block."""
+    """It has the name of its module. `resources` are closed at the end of its `with` block.
+
+    A node builds its stage from declared settings, and wires it to channels:
+
+        self._stage = Stage(self.declare(StageSettings))
+        self.on_change(StageSettings, self._stage.configure)
+        self._results = self.output(RESULTS)
+        self.follow(SUBJECTS, self._estimate)
+    """
 
     def __init__(self, process: Process) -> None:
         overrides = [Parameter(name, value=value) for name, value in process.parameters.items()]
@@ -50,11 +42,16 @@ class BaseNode(LifecycleNode):
         self.process, self.active = process, False
         self.resources = ExitStack()
         self.resources.callback(self.destroy_node)
-        self.declare = Parameters(self).declare
+        parameters = Parameters(self)
+        self.declare, self.on_change = parameters.declare, parameters.on_change
         self.health = Health(self)
-        self._sources: list[Input[Any]] = []
-        self._last_stamp: float | None = None
+        self._is_watched: Callable[[], object] = lambda: True
+        self.watched = False
+        self._inputs: list[Input[Any]] = []
+        self._last_input: tuple[Moment, float] | None = None  # and when it came
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+        service = self._service_change_state
+        service.callback = partial(self._change_state_if_possible, service.callback)
 
     def __enter__(self) -> "BaseNode":
         return self
@@ -69,24 +66,24 @@ class BaseNode(LifecycleNode):
         self._connect()
         self.every(1.0, self._tend)
 
-    def _tend(self) -> None:
-        self._connect()
-        self.health.report(self.check() if self.active else None)
-
-    def _connect(self) -> None:
-        for source in self._sources:
-            source.connect(self.process.outputs.get(source.topic))
+    def stop(self) -> None:
+        """Take no more input."""
+        self.active = False
+        self._end_input()
 
     def check(self) -> list[Finding]:
-        """What goes on /diagnostics."""
+        """What goes on /diagnostics. Called once a second."""
         return []
+
+    def on_input_ended(self, last: Moment) -> None:
+        """Called when results stop coming: a file has ended, the camera is silent, or we stop."""
 
     def on_activate(self, _state: Any) -> TransitionCallbackReturn:
         self.active = True
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, _state: Any) -> TransitionCallbackReturn:
-        self.active = False
+        self.stop()
         return TransitionCallbackReturn.SUCCESS
 
     def on_shutdown(self, state: Any) -> TransitionCallbackReturn:
@@ -96,52 +93,64 @@ class BaseNode(LifecycleNode):
         """By the machine's clock, which goes on when simulation time stops or jumps."""
         self.create_timer(seconds, action, clock=self._steady)
 
-    def listen(
-        self, kind: type, topic: str, action: Callable[[Any], None], depth: int
-    ) -> Subscription:
-        """Subscribe, for as long as the node is active."""
-        return self.create_subscription(
-            kind, topic, lambda message: action(message) if self.active else None, depth
-        )
-
-    def output(self, channel: Channel[Any]) -> Output[Any]:
-        output = self.process.outputs[self.resolve_topic_name(channel.topic)] = Output(
-            self, channel
-        )
+    def output(self, channel: Channel[_Result]) -> Output[_Result]:
+        """Advertise a channel."""
+        output = Output(self, channel)
+        self.process.outputs[self.resolve_topic_name(channel.topic)] = output
         return output
 
-    def follow(self, channel: Channel[Any], action: Callable[[Header, Any], None]) -> None:
-        """Give `action` each image's items, for as long as the node is active."""
-        self._sources.append(Input(self, channel, lambda *it: action(*it) if self.active else None))
+    def follow(
+        self,
+        channel: Channel[_Result],
+        action: Callable[[Moment, _Result], None],
+        depth: int = NEWEST,
+    ) -> None:
+        """Give `action` each image's result, for as long as the node is active."""
+
+        def receive(moment: Moment, result: _Result) -> None:
+            if self.active:
+                self._last_input = moment, time.monotonic()
+                action(moment, result)
+
+        self._inputs.append(Input(self, channel, receive, depth))
 
     def combine(
         self,
-        action: Callable[[Header, dict[str, Any]], None],
+        action: Callable[[Moment, dict[str, Any]], None],
         needed: Sequence[Channel[Any]],
         awaited: Sequence[Channel[Any]] = (),
+        depth: int = NEWEST,
     ) -> StampMatcher:
         """The same for several, by topic. It goes on without an awaited one that falls silent."""
-        matcher = StampMatcher(action, (it.topic for it in needed), (it.topic for it in awaited))
+        matcher = StampMatcher(action, [it.topic for it in needed], [it.topic for it in awaited])
         for channel in (*needed, *awaited):
-            self.follow(channel, partial(_add, matcher, channel.topic))
+            self.follow(channel, partial(matcher.add, channel.topic), depth)
         if awaited:
             self.every(0.25, lambda: matcher.stop_waiting() if self.active else None)
         return matcher
 
-    def on_image(self, listener: Listener) -> ImageInput:
-        """Listen to `image_raw`. A process subscribes to it and converts it only once."""
-        settings = self.declare(InputSettings)
+    def work_only_while(self, is_watched: Callable[[], object]) -> None:
+        """Subscribe to the followed channels only while this holds, as `watched` then shows."""
+        self._is_watched = is_watched
+        self.every(0.25, self._follow_watchers)
 
-        def receive(header: Header, image: Image) -> None:
+    def on_image(self, listener: Listener) -> ImageInput:
+        """Listen to `image_raw`. A process subscribes to it and converts it only once.
+
+        Later nodes hear of an image first, so that they have it when its results reach them.
+        """
+        self._configure_input(self.declare(InputSettings))
+        self.on_change(InputSettings, self._configure_input)
+
+        def receive(moment: Moment, image: Image) -> None:
             if self.active:
-                frame = settings().optical_frame or header.frame_id or self.default_frame
-                same = frame == header.frame_id
-                listener(header if same else Header(stamp=header.stamp, frame_id=frame), image)
+                frame = self.optical_frame or moment.header.frame_id or self.default_frame
+                listener(moment.in_frame(frame.lstrip("/")), image)  # TF knows no leading slash
 
         if not self.process.images:
-            self.process.images = ImageInput(self, "image_raw")
+            self.process.images = ImageInput(self, "image_raw", self.process.soon)
             self.every(0.25, self.process.images.tend)
-        self.process.images.listeners.append(receive)
+        self.process.images.listeners.insert(0, receive)
         return self.process.images
 
     @property
@@ -149,13 +158,38 @@ class BaseNode(LifecycleNode):
         """With the namespace, so that two cameras do not share it."""
         return f"{self.get_namespace()}/camera_optical_frame".lstrip("/")
 
-    def time_of(self, header: Header) -> float:
-        """An image's time in seconds. If its camera stamps nothing, the time of arrival."""
-        stamped = to_seconds(header.stamp)
-        unstamped = stamped == self._last_stamp == 0  # a single zero is a clock's start
-        self._last_stamp = stamped
-        return self.get_clock().now().nanoseconds * 1e-9 if unstamped else stamped
+    def _configure_input(self, settings: InputSettings) -> None:
+        self.optical_frame = settings.optical_frame
 
+    def _follow_watchers(self) -> None:
+        if self.watched != bool(self._is_watched()):
+            self._connect()
 
-def _add(matcher: StampMatcher, topic: str, header: Header, items: Any) -> None:
-    matcher.add(header, topic, items)
+    def _connect(self) -> None:
+        self.watched = bool(self._is_watched())
+        for source in self._inputs:
+            if self.watched:
+                source.connect(self.process.outputs.get(source.topic))
+            else:
+                source.disconnect()
+
+    def _tend(self) -> None:
+        self._connect()
+        if self._last_input and time.monotonic() - self._last_input[1] > SILENCE:
+            self._end_input()
+        self.health.report(self.check() if self.active else None)
+
+    def _end_input(self) -> None:
+        last, self._last_input = self._last_input, None
+        if last:
+            self.on_input_ended(last[0])
+
+    def _change_state_if_possible(
+        self, change: Callable[[Any, Any], Any], request: Any, response: Any
+    ) -> Any:
+        """rclpy raises, and sends no reply, for a transition id that does not lead from here."""
+        possible = [transition[0] for transition in self._state_machine.available_transitions]
+        if request.transition.label or request.transition.id in possible:
+            return change(request, response)
+        response.success = False
+        return response

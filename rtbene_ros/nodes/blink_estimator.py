@@ -1,35 +1,41 @@
-"""subjects -> subjects/blink and subjects/blink_events."""
-
-from std_msgs.msg import Header
+"""subjects -> subjects/blink, subjects/blink_statistics and subjects/blink_events."""
 
 from rtbene_ros.blink.estimator import BlinkEstimator
-from rtbene_ros.msg import BlinkEvent
-from rtbene_ros.nodes.base import BaseNode, Process
-from rtbene_ros.nodes.channels import BLINKS, SUBJECTS
-from rtbene_ros.nodes.convert import from_event
+from rtbene_ros.nodes.base import BaseNode
+from rtbene_ros.nodes.channels import BLINKS, EVENTS, STATISTICS, SUBJECTS
 from rtbene_ros.nodes.health import Finding
-from rtbene_ros.results import Face
+from rtbene_ros.nodes.process import Process
+from rtbene_ros.nodes.timing import Moment, shifted
+from rtbene_ros.results import BlinkEvent, Face
 from rtbene_ros.settings import BlinkSettings, RuntimeSettings
-
-_EVENT_QUEUE = 100  # a whole room can blink at once, and no event is repeated
 
 
 class BlinkEstimatorNode(BaseNode):
+    """Runs `BlinkEstimator`. As in `Pipeline`, the end of the input ends every closure."""
+
     def __init__(self, process: Process) -> None:
         super().__init__(process)
-        self._settings = self.declare(BlinkSettings)
-        self._estimator = BlinkEstimator(self._settings(), self.declare(RuntimeSettings)())
+        self._estimator = BlinkEstimator(self.declare(BlinkSettings), self.declare(RuntimeSettings))
+        self.on_change(BlinkSettings, self._estimator.configure)
         self._blinks = self.output(BLINKS)
-        self._events = self.create_publisher(BlinkEvent, "subjects/blink_events", _EVENT_QUEUE)
+        self._statistics = self.output(STATISTICS)
+        self._events = self.output(EVENTS)
         self.follow(SUBJECTS, self._estimate)
 
-    def _estimate(self, header: Header, faces: dict[str, Face]) -> None:
-        self._estimator.settings = self._settings()
-        readings, events = self._estimator.process(list(faces.values()), self.time_of(header))
+    def _estimate(self, moment: Moment, faces: dict[str, Face]) -> None:
+        found, events = self._estimator.process(list(faces.values()), moment.time)
+        self._announce(events, moment)
+        self.health.count(moment)
+        readings = dict(zip(faces, found, strict=True))
+        self._blinks.publish(moment, readings)
+        self._statistics.publish(moment, {name: it.statistics for name, it in readings.items()})
+
+    def on_input_ended(self, last: Moment) -> None:
+        self._announce(self._estimator.finish(), last)
+
+    def _announce(self, events: list[BlinkEvent], moment: Moment) -> None:
         for event in events:
-            self._events.publish(from_event(event, header))
-        self.health.count(header)
-        self._blinks.publish(header, dict(zip(faces, readings, strict=True)))
+            self._events.publish(moment, shifted(event, moment.to_stamps(self.get_clock())))
 
     def check(self) -> list[Finding]:
         return [self.health.flow("subjects", "subjects")]

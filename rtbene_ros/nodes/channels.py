@@ -1,77 +1,148 @@
-"""The stages' topics. Within one process, results are handed on as they are, with no message."""
+"""The one way in which nodes pass on an image's results.
+
+Both ends are an ordinary publisher and subscription, so the ROS graph shows every edge. Where both
+are in one process, the result is handed over as it is, and a message is made only for others.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.serialization import deserialize_message
 from rclpy.subscription import Subscription
 from std_msgs.msg import Header
 
 from rtbene_ros import msg
+from rtbene_ros.io.clock import FrameClock
 from rtbene_ros.nodes import convert
+from rtbene_ros.nodes.timing import Moment
 
 QUEUE = 10  # depth of the result topics, which are reliable
 NEWEST = 2  # depth of a stage's input: a slow one drops old frames
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # for late subscribers
+_Result = TypeVar("_Result")
 _Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
-class Channel(Generic[_Item]):
-    """A topic with one item for each subject, by id."""
+class Channel(Generic[_Result]):
+    """A topic, and the way from a stage's result to its message and back."""
 
     topic: str
     kind: Any
-    write: Callable[[str, _Item, Header], Any]
-    read: Callable[[Any], _Item]
+    write: Callable[[_Result, Header], Any]
+    read: Callable[[Any], _Result]
+    depth: int = QUEUE
 
 
-SUBJECTS = Channel("subjects", msg.SubjectArray, convert.from_face, convert.to_face)
-BLINKS = Channel("subjects/blink", msg.BlinkArray, convert.from_reading, convert.to_reading)
-GAZES = Channel("subjects/gaze", msg.GazeArray, convert.from_look, convert.to_look)
+def _by_id(
+    topic: str,
+    kind: Any,
+    write: Callable[[str, _Item, Header], Any],
+    read: Callable[[Any], _Item],
+) -> Channel[dict[str, _Item]]:
+    """A channel whose result has one item for each subject."""
+
+    def write_all(items: dict[str, _Item], header: Header) -> Any:
+        return kind(header=header, subjects=[write(name, it, header) for name, it in items.items()])
+
+    def read_all(message: Any) -> dict[str, _Item]:
+        return {subject.id: read(subject) for subject in message.subjects}
+
+    return Channel(topic, kind, write_all, read_all)
 
 
-class Output(Generic[_Item]):
-    def __init__(self, node: Node, channel: Channel[_Item]) -> None:
+FACES = Channel("faces", msg.FaceArray, convert.from_detections, convert.to_detections)
+SUBJECTS = _by_id("subjects", msg.SubjectArray, convert.from_face, convert.to_face)
+BLINKS = _by_id("subjects/blink", msg.BlinkArray, convert.from_reading, convert.to_reading)
+# A whole room can blink at once, and no event is repeated. Their times are on the stamps' clock.
+EVENTS = Channel("subjects/blink_events", msg.BlinkEvent, convert.from_event, convert.to_event, 100)
+STATISTICS = _by_id(
+    "subjects/blink_statistics",
+    msg.BlinkStatisticsArray,
+    convert.from_statistics,
+    convert.to_statistics,
+)
+GAZES = _by_id("subjects/gaze", msg.GazeArray, convert.from_look, convert.to_look)
+ATTENTION = _by_id(
+    "subjects/attention", msg.AttentionArray, convert.from_attention, convert.to_attention
+)
+SCREEN = Channel("subjects/screen", msg.ScreenPointArray, convert.from_screen, convert.to_screen)
+REGIONS = _by_id(
+    "subjects/eye_regions", msg.EyeRegionsArray, convert.from_regions, convert.to_regions
+)
+
+
+class Output(Generic[_Result]):
+    """The publishing end of a channel. `neighbours` are the inputs that take results directly."""
+
+    def __init__(self, node: Node, channel: Channel[_Result]) -> None:
         self._channel = channel
-        self._publisher = node.create_publisher(channel.kind, channel.topic, QUEUE)
-        self.neighbours: list[Callable[[Header, dict[str, _Item]], None]] = []
+        self._publisher = node.create_publisher(channel.kind, channel.topic, channel.depth)
+        self.neighbours: list[Callable[[Moment, _Result], None]] = []
 
-    def publish(self, header: Header, items: dict[str, _Item]) -> None:
-        if self._publisher.get_subscription_count():
-            subjects = [self._channel.write(name, item, header) for name, item in items.items()]
-            self._publisher.publish(self._channel.kind(header=header, subjects=subjects))
+    @property
+    def is_wanted(self) -> bool:
+        """Whether anybody subscribes, in this process or another."""
+        return bool(self._publisher.get_subscription_count())
+
+    def publish(self, moment: Moment, result: _Result) -> None:
+        """To other processes first, so that they do not wait for the neighbours' work."""
+        if self._publisher.get_subscription_count() > len(self.neighbours):
+            self._publisher.publish(self._channel.write(result, moment.header))
         for neighbour in self.neighbours:
-            neighbour(header, items)
+            neighbour(moment, result)
 
 
-class Input(Generic[_Item]):
-    """It subscribes, unless the topic's only publisher is in its own process."""
+class Input(Generic[_Result]):
+    """The subscribing end of a channel. It calls `action` with each image's result."""
 
     def __init__(
         self,
         node: Node,
-        channel: Channel[_Item],
-        action: Callable[[Header, dict[str, _Item]], None],
+        channel: Channel[_Result],
+        action: Callable[[Moment, _Result], None],
+        depth: int,
     ) -> None:
-        self._node, self._channel, self._action = node, channel, action
+        self._node, self._channel, self._action, self._depth = node, channel, action, depth
         self.topic = node.resolve_topic_name(channel.topic)
+        self._clock = FrameClock()
         self._subscription: Subscription | None = None
+        self._neighbour: Output[_Result] | None = None
 
-    def connect(self, neighbour: Output[_Item] | None) -> None:
-        """Call it now and then, to notice another publisher."""
-        direct = neighbour and self._node.count_publishers(self.topic) <= 1
-        if neighbour and direct and self._action not in neighbour.neighbours:
-            neighbour.neighbours.append(self._action)
-            if self._subscription:
-                self._node.destroy_subscription(self._subscription)
-            self._subscription = None
-        elif not direct and not self._subscription:
-            if neighbour and self._action in neighbour.neighbours:
-                neighbour.neighbours.remove(self._action)
+    def connect(self, neighbour: Output[_Result] | None) -> None:
+        """`neighbour` is this process's output on the topic, if it has one.
+
+        Call this now and then: with a second publisher, such as a bag, all comes by message.
+        """
+        if not self._subscription:
+            kind, topic = self._channel.kind, self._channel.topic
             self._subscription = self._node.create_subscription(
-                self._channel.kind, self._channel.topic, self._receive, NEWEST
+                kind, topic, self._receive, self._depth, raw=True
             )
+        is_alone = neighbour and self._node.count_publishers(self.topic) <= 1
+        self._take_from(neighbour if is_alone else None)
 
-    def _receive(self, message: Any) -> None:
-        self._action(message.header, {it.id: self._channel.read(it) for it in message.subjects})
+    def disconnect(self) -> None:
+        """Take nothing, and cost the publisher nothing, until `connect`."""
+        self._take_from(None)
+        if self._subscription:
+            self._node.destroy_subscription(self._subscription)
+            self._subscription = None
+
+    def _take_from(self, neighbour: Output[_Result] | None) -> None:
+        if neighbour is self._neighbour:
+            return
+        if self._neighbour:
+            self._neighbour.neighbours.remove(self._action)
+        if neighbour:
+            neighbour.neighbours.append(self._action)
+        self._neighbour = neighbour
+
+    def _receive(self, content: bytes) -> None:
+        if self._neighbour:  # it was sent for others, and its result has been handed over
+            return
+        message = deserialize_message(content, self._channel.kind)
+        self._action(Moment.arriving(message.header, self._clock), self._channel.read(message))

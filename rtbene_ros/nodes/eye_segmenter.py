@@ -2,35 +2,34 @@
 
 from typing import Any
 
-from std_msgs.msg import Header
-
-from rtbene_ros.msg import EyeRegionsArray
-from rtbene_ros.nodes.base import BaseNode, Process
-from rtbene_ros.nodes.channels import BLINKS, QUEUE, SUBJECTS
-from rtbene_ros.nodes.convert import eyes_of, from_regions
+from rtbene_ros.nodes.base import BaseNode
+from rtbene_ros.nodes.channels import BLINKS, REGIONS, SUBJECTS
+from rtbene_ros.nodes.convert import eyes_of
 from rtbene_ros.nodes.health import Finding
+from rtbene_ros.nodes.process import Process
+from rtbene_ros.nodes.timing import Moment
 from rtbene_ros.regions.estimator import RegionEstimator
 from rtbene_ros.settings import RegionSettings, RuntimeSettings
 
 
 class EyeSegmenterNode(BaseNode):
+    """Runs `RegionEstimator`. Unless that is asked for, it has no topics and loads no network."""
+
     def __init__(self, process: Process) -> None:
         super().__init__(process)
-        settings, runtime = self.declare(RegionSettings)(), self.declare(RuntimeSettings)()
+        settings, runtime = self.declare(RegionSettings), self.declare(RuntimeSettings)
         self._wanted = settings.eye_regions
         if self._wanted:
             self._estimator = RegionEstimator(settings, runtime)
-            self._regions = self.create_publisher(EyeRegionsArray, "subjects/eye_regions", QUEUE)
+            self._regions = self.output(REGIONS)
             self.combine(self._segment, [SUBJECTS], [BLINKS])
 
-    def _segment(self, header: Header, parts: dict[str, Any]) -> None:
-        faces = list(parts[SUBJECTS.topic].values())
+    def _segment(self, moment: Moment, parts: dict[str, Any]) -> None:
+        subjects = parts[SUBJECTS.topic]
+        faces = list(subjects.values())
         found = self._estimator.process(faces, eyes_of(faces, parts.get(BLINKS.topic)))
-        subjects = [
-            from_regions(face.id, it, header) for face, it in zip(faces, found, strict=True)
-        ]
-        self._regions.publish(EyeRegionsArray(header=header, subjects=subjects))
-        self.health.count(header)
+        self.health.count(moment)
+        self._regions.publish(moment, dict(zip(subjects, found, strict=True)))
 
     def check(self) -> list[Finding]:
         return [self.health.flow("subjects", "subjects")] if self._wanted else []

@@ -2,55 +2,60 @@
 
 from typing import Any
 
+from geometry_msgs.msg import TransformStamped
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from rtbene_ros.gaze.estimator import GazeEstimator
 from rtbene_ros.geometry.directions import aimed_at, to_quaternion
-from rtbene_ros.nodes.base import BaseNode, Process
+from rtbene_ros.nodes.base import BaseNode
 from rtbene_ros.nodes.channels import BLINKS, GAZES, QUEUE, SUBJECTS
-from rtbene_ros.nodes.convert import Look, eyes_of, to_transform
+from rtbene_ros.nodes.convert import Look, eyes_of
 from rtbene_ros.nodes.health import OK, WARN, Finding
+from rtbene_ros.nodes.primitives import to_transform
+from rtbene_ros.nodes.process import Process
 from rtbene_ros.nodes.profile_services import ProfileServices
-from rtbene_ros.nodes.transforms import Transforms, require_tf2
+from rtbene_ros.nodes.timing import Moment
+from rtbene_ros.nodes.transforms import Transforms
+from rtbene_ros.results import Face, Gaze
 from rtbene_ros.settings import GazeSettings, MountSettings, RuntimeSettings
 
 
 class GazeEstimatorNode(BaseNode):
+    """Runs `GazeEstimator`, and serves calibrations."""
+
     def __init__(self, process: Process) -> None:
         super().__init__(process)
-        settings = self.declare(GazeSettings, self._configure)
-        self._estimator = GazeEstimator(settings(), self.declare(RuntimeSettings)())
-        self._mount = self.declare(MountSettings, _check_mount)
-        _check_mount(self._mount())
+        self._estimator = GazeEstimator(self.declare(GazeSettings), self.declare(RuntimeSettings))
+        self.on_change(GazeSettings, self._estimator.configure)
         self._transforms = Transforms(self)
+        self._mount(self.declare(MountSettings))
+        self.on_change(MountSettings, self._mount)
         self._profiles = ProfileServices(self, self._estimator.profiles, self._transforms)
         self._gazes = self.output(GAZES)
         self._tf = self.create_publisher(TFMessage, "/tf", QUEUE)
         self._matcher = self.combine(self._estimate, [SUBJECTS], [BLINKS])
 
-    def _configure(self, settings: GazeSettings) -> None:
-        self._estimator.configure(settings)
-        self._profiles.announce()
+    def _mount(self, settings: MountSettings) -> None:
+        self._transforms.expect([settings.fixed_frame])
+        self._fixed_frame = settings.fixed_frame
 
-    def _estimate(self, header: Header, parts: dict[str, Any]) -> None:
-        faces = list(parts[SUBJECTS.topic].values())
-        eyes, time = eyes_of(faces, parts.get(BLINKS.topic)), self.time_of(header)
-        fixed = self._mount().fixed_frame
-        pose = self._transforms.pose_of(fixed, header) if fixed else None
-        gazes = self._estimator.process(faces, eyes, time, pose[0].T if pose else None)
+    def _estimate(self, moment: Moment, parts: dict[str, Any]) -> None:
+        subjects = parts[SUBJECTS.topic]
+        faces = list(subjects.values())
+        eyes = eyes_of(faces, parts.get(BLINKS.topic))
+        fixed = self._transforms.pose_of(self._fixed_frame, moment) if self._fixed_frame else None
+        camera_rotation = fixed.rotation.T if fixed else None
+        gazes = self._estimator.process(faces, eyes, moment.time, camera_rotation)
         looks = map(Look.of, faces, eyes, gazes)
-        self._gazes.publish(header, {face.id: it for face, it in zip(faces, looks, strict=True)})
+        self._gazes.publish(moment, dict(zip(subjects, looks, strict=True)))
 
-        frames, watched = [], self._tf.get_subscription_count()
-        for face, gaze in zip(faces, gazes, strict=True):
-            if gaze and watched:  # an optical frame: z along the gaze, x to the subject's right
-                turn = to_quaternion(aimed_at(gaze.direction, -face.head.left).T)
-                frames.append(to_transform(header, f"gaze_{face.id}", gaze.origin, turn))
-        if frames:
+        if any(gazes) and self._tf.get_subscription_count():
+            pairs = zip(faces, gazes, strict=True)
+            frames = [_frame(moment.header, face, gaze) for face, gaze in pairs if gaze]
             self._tf.publish(TFMessage(transforms=frames))
-        self._profiles.remember(header, time, faces, gazes)
-        self.health.count(header)
+        self._profiles.remember(moment, faces, gazes)
+        self.health.count(moment)
 
     def check(self) -> list[Finding]:
         blinks = Finding("blinks", OK, "the eyes are checked")
@@ -60,6 +65,7 @@ class GazeEstimatorNode(BaseNode):
         return [self.health.flow("subjects", "subjects"), blinks, *self._transforms.check()]
 
 
-def _check_mount(settings: MountSettings) -> None:
-    if settings.fixed_frame:
-        require_tf2()
+def _frame(header: Header, face: Face, gaze: Gaze) -> TransformStamped:
+    """An optical frame: z along the gaze, x to the subject's right."""
+    turn = to_quaternion(aimed_at(gaze.direction, -face.head.left).T)
+    return to_transform(header, f"gaze_{face.id}", gaze.origin, turn)

@@ -3,25 +3,29 @@
 import importlib
 import importlib.util
 import logging
+import os
 import signal
 import time
-import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import cv2
 import rclpy
-from rclpy.exceptions import InvalidHandle
-from rclpy.experimental.events_executor import EventsExecutor
+from ament_index_python import get_package_share_path
 from rclpy.signals import SignalHandlerOptions
 
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.nodes.base import BaseNode, Process
+from rtbene_ros.nodes.base import BaseNode
+from rtbene_ros.nodes.process import Process
 
-_DRAIN_TIME = 0.3  # seconds in which the last frame's results reach their subscribers
-_HAS_HRI = bool(importlib.util.find_spec("hri_msgs"))
-PERCEPTION = (
+_log = logging.getLogger("rtbene_ros")
+
+# Seconds.
+_FINISHING_TIME = 0.2  # in which results that are under way still come in
+_LEAVING_TIME = 0.1  # in which the last messages reach their subscribers
+
+_ALL = (
     "face_detector",
     "landmark_extractor",
     "blink_estimator",
@@ -29,31 +33,53 @@ PERCEPTION = (
     "attention_estimator",
     "screen_estimator",
     "eye_segmenter",
-    *["hri_publisher"] * _HAS_HRI,
+    "observer",
+    "hri_publisher",
     "visualiser",
 )
+_UNAVAILABLE = set() if importlib.util.find_spec("hri_msgs") else {"hri_publisher"}
+PERCEPTION = tuple(name for name in _ALL if name not in _UNAVAILABLE)
 
 
 def spin(names: Sequence[str], ros_args: Sequence[str], parameters: Mapping[str, Any]) -> None:
-    process = Process(parameters)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: process.finish())
+    """Run the nodes of these names. `parameters` win over those in `ros_args`.
+
+    An `hri_publisher` without hri_msgs says so and waits, since a launch file would restart it.
+    """
     cv2.setNumThreads(1)  # on patches and crops, sharing out the work costs more than it saves
     with ros_context(ros_args), ExitStack() as stack:
-        nodes = [stack.enter_context(_node_class(name)(process)) for name in names]
-        # The usual executor goes over every service of every node for each message.
-        executor = EventsExecutor()
-        stack.callback(executor.shutdown)
+        process = Process(parameters)
+        _finish_on_signals(process)
+        if _UNAVAILABLE.intersection(names):
+            _log.warning("hri_msgs is not installed, so there are no ROS4HRI topics")
+        classes = [_node_class(name) for name in names if name not in _UNAVAILABLE]
+        nodes = [stack.enter_context(node_class(process)) for node_class in classes]
+        stack.callback(process.executor.shutdown)
         for node in nodes:
             node.start()
-            executor.add_node(node)
+            process.executor.add_node(node)
         while not process.finished:
-            _spin_once(executor)
-        deadline = time.monotonic() + _DRAIN_TIME
-        while time.monotonic() < deadline:
-            _spin_once(executor)
+            process.spin_once()
+        _spin_for(process, _FINISHING_TIME)
+        for node in nodes:
+            node.stop()
+        _spin_for(process, _LEAVING_TIME)
     if process.error:  # only now, so that a camera's failure does not cost the recording
         raise process.error
+
+
+def stay_on_this_machine() -> None:
+    """Call this before `spin`, as webcam.launch.xml does the same for its nodes.
+
+    Sourcing ROS sets the range of discovery to SUBNET, so that value is no sign of the user's wish.
+    The range alone would still answer a machine that asks by address; the profile does not.
+    """
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    until_jazzy, since_kilted = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
+    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", until_jazzy, since_kilted):
+        os.environ.pop(name, None)
+    variable = until_jazzy if os.environ.get("ROS_DISTRO", "jazzy") == "jazzy" else since_kilted
+    os.environ[variable] = str(get_package_share_path("rtbene_ros") / "config/fastdds_loopback.xml")
 
 
 @contextmanager
@@ -63,12 +89,11 @@ def ros_context(ros_args: Sequence[str]) -> Iterator[None]:
         rclpy.init(args=["rtbene", *ros_args], signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise RtbeneError(f"bad ROS arguments: {str(error).partition(', at ')[0]}") from error
-    log = logging.getLogger("rtbene_ros")
-    handlers, log.handlers = log.handlers, [_ToRos()]
+    handlers, _log.handlers = _log.handlers, [_ToRos()]
     try:
         yield
     finally:
-        log.handlers = handlers
+        _log.handlers = handlers
         rclpy.shutdown()
 
 
@@ -78,19 +103,19 @@ class _ToRos(logging.Handler):
 
 
 def _node_class(name: str) -> type[BaseNode]:
-    if name == "hri_publisher" and not _HAS_HRI:
-        raise RtbeneError("hri_publisher needs the package hri_msgs, which is not installed")
     module = importlib.import_module(f"rtbene_ros.nodes.{name}")
     return getattr(module, name.title().replace("_", "") + "Node")
 
 
-def _spin_once(executor: Any) -> None:
-    """A message that breaks a callback costs that message. What the user must mend ends it."""
-    try:
-        executor.spin_once(0.1)
-    except InvalidHandle:
-        pass  # an event was still queued for a subscription that has been replaced
-    except (RtbeneError, OSError):
-        raise
-    except Exception:
-        rclpy.logging.get_logger("rtbene").error(traceback.format_exc(), throttle_duration_sec=10)
+def _finish_on_signals(process: Process) -> None:
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        numbers.append(signal.SIGHUP)
+    for number in numbers:
+        signal.signal(number, lambda *_: process.finish())
+
+
+def _spin_for(process: Process, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        process.spin_once()

@@ -5,16 +5,17 @@ from dataclasses import dataclass, field
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
-from std_msgs.msg import Header
 
-from rtbene_ros.nodes.convert import to_seconds
+from rtbene_ros.nodes.timing import Moment
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
-_SILENCE = 3.0  # seconds without input that count as a fault
+SILENCE = 3.0  # seconds without input that count as a fault
 
 
 @dataclass(frozen=True)
 class Finding:
+    """One line of a node's diagnostics. `level` is OK, WARN or ERROR."""
+
     part: str
     level: bytes
     text: str
@@ -23,6 +24,8 @@ class Finding:
 
 
 class Health:
+    """Counts a node's frames, and publishes its findings."""
+
     def __init__(self, node: Node) -> None:
         self._node = node
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
@@ -31,11 +34,10 @@ class Health:
         self._latencies: list[float] = []
         self._frame_at = self._reported_at = time.monotonic()
 
-    def count(self, header: Header) -> None:
+    def count(self, moment: Moment) -> None:
         """One frame is done. Its latency counts from the image's stamp."""
         self._frames, self._frame_at = self._frames + 1, time.monotonic()
-        stamp = to_seconds(header.stamp)
-        if stamp:
+        if stamp := moment.stamp:
             self._latencies.append(self._node.get_clock().now().nanoseconds * 1e-9 - stamp)
 
     def flow(self, part: str, topic: str, remedy: str = "") -> Finding:
@@ -45,7 +47,7 @@ class Health:
         if self._latencies:
             values["latency, ms"] = f"{1000 * sum(self._latencies) / len(self._latencies):.1f}"
             values["worst latency, ms"] = f"{1000 * max(self._latencies):.1f}"
-        if now - self._frame_at < _SILENCE:
+        if now - self._frame_at < SILENCE:
             return Finding(part, OK, "running", values=values)
         text = f"no usable {part} on {self._node.resolve_topic_name(topic)}"
         return Finding(part, ERROR, text, remedy, values)
@@ -60,7 +62,7 @@ class Health:
             message.header.stamp = self._node.get_clock().now().to_msg()
             self._publisher.publish(message)
         for finding in findings:
-            self._log(finding)
+            self.log(finding)
 
     def _status(self, finding: Finding) -> DiagnosticStatus:
         return DiagnosticStatus(
@@ -71,7 +73,7 @@ class Health:
             values=[KeyValue(key=key, value=value) for key, value in finding.values.items()],
         )
 
-    def _log(self, finding: Finding) -> None:
+    def log(self, finding: Finding) -> None:
         """A warning is logged once, and an error each time that it comes back."""
         if finding.level != ERROR:
             self._logged = {said for said in self._logged if said[:2] != (finding.part, ERROR)}

@@ -14,19 +14,21 @@ from hri_msgs.msg import (
     NormalizedPointOfInterest2D,
     NormalizedRegionOfInterest2D,
 )
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.publisher import Publisher
-from rclpy.subscription import Subscription
 from sensor_msgs.msg import Image as ImageMessage
 from std_msgs.msg import Header
 
 from rtbene_ros.arrays import Image
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.msg import BlinkArray, EyeState, Subject, SubjectArray
-from rtbene_ros.nodes.base import BaseNode, Process
-from rtbene_ros.nodes.channels import NEWEST, QUEUE
+from rtbene_ros.geometry.boxes import centre, longer_side
+from rtbene_ros.nodes.base import BaseNode
+from rtbene_ros.nodes.channels import BLINKS, QUEUE, SUBJECTS
 from rtbene_ros.nodes.images import from_bgr
-from rtbene_ros.nodes.matching import StampMatcher
+from rtbene_ros.nodes.process import Process
+from rtbene_ros.nodes.timing import Moment
+from rtbene_ros.results import BlinkReading, Eyes, Face
 from rtbene_ros.settings import HriSettings
 
 _TOPICS = {
@@ -39,12 +41,15 @@ _TOPICS = {
 _SIDE = 128  # of the face images, in pixels
 _LINGER = 5.0  # seconds for which a hidden face keeps its topics, since it may get its id back
 _EYES_CLOSED, _BLINK, _WINK, _EYES_NOT_VISIBLE = 43, 45, 46, 71
+_RIGHT_PUPIL, _LEFT_PUPIL = 68, 69
+_IMAGE = "image"
 
 
 @dataclass
 class _Face:
     topics: dict[str, Publisher]
     seen_at: float = 0.0
+    closed: float = 0.0  # the probability when the eyes were last seen
 
 
 class HriPublisherNode(BaseNode):
@@ -52,7 +57,7 @@ class HriPublisherNode(BaseNode):
 
     def __init__(self, process: Process) -> None:
         super().__init__(process)
-        self._prefix = self.declare(HriSettings)().hri_namespace.rstrip("/") + "/faces"
+        self._prefix = self.declare(HriSettings).hri_namespace.rstrip("/") + "/faces"
         try:
             self._tracked = self.create_publisher(IdsList, f"{self._prefix}/tracked", QUEUE)
         except InvalidTopicNameException as error:
@@ -60,113 +65,108 @@ class HriPublisherNode(BaseNode):
                 f"hri_namespace gives {self._prefix!r}, which is no ROS name"
             ) from error
         self._faces: dict[str, _Face] = {}
-        self._inputs: list[Subscription] = []
-        self._matcher = StampMatcher(self._publish, ["subjects", "image"])
+        self._matcher = self.combine(self._publish, [SUBJECTS])
+        self._matcher.needed.add(_IMAGE)
+        self.follow(BLINKS, self._on_blinks)
         self.on_image(self._on_image)
-        self.every(0.25, self._follow_watchers)
+        self.work_only_while(self._tracked.get_subscription_count)
+        self.every(1.0, self._forget)
 
-    def _follow_watchers(self) -> None:
+    def on_input_ended(self, last: Moment) -> None:
+        """Listeners keep a face until a list comes without it."""
+        self._tracked.publish(IdsList(header=last.header))
+
+    def _forget(self) -> None:
         self._matcher.stop_waiting()
-        watched = self._tracked.get_subscription_count()
-        if watched and not self._inputs:
-            self._inputs = [
-                self.listen(SubjectArray, "subjects", self._on_subjects, NEWEST),
-                self.listen(BlinkArray, "subjects/blink", self._on_blinks, NEWEST),
-            ]
-        while self._inputs and not watched:
-            self.destroy_subscription(self._inputs.pop())
         for name, face in list(self._faces.items()):
             if time.monotonic() - face.seen_at > _LINGER:
                 for publisher in self._faces.pop(name).topics.values():
                     self.destroy_publisher(publisher)
 
-    def _on_image(self, header: Header, image: Image) -> None:
-        if self._inputs:
-            self._matcher.add(header, "image", image)
+    def _on_image(self, moment: Moment, image: Image) -> None:
+        if self.watched:
+            self._matcher.add(_IMAGE, moment, image)
 
-    def _on_subjects(self, message: SubjectArray) -> None:
-        self._matcher.add(message.header, "subjects", message.subjects)
-
-    def _publish(self, header: Header, parts: dict[str, Any]) -> None:
-        for subject in parts["subjects"]:
+    def _publish(self, moment: Moment, parts: dict[str, Any]) -> None:
+        subjects: dict[str, Face] = parts[SUBJECTS.topic]
+        for subject in subjects.values():
             if subject.id not in self._faces:
-                self._faces[subject.id] = _Face(
-                    {
-                        name: self.create_publisher(kind, f"{self._prefix}/{subject.id}/{name}", 1)
-                        for name, kind in _TOPICS.items()
-                    }
-                )
+                self._faces[subject.id] = _Face(self._advertise(subject.id))
             face = self._faces[subject.id]
             face.seen_at = time.monotonic()
             for name, make in _MAKERS.items():
                 if face.topics[name].get_subscription_count():
-                    face.topics[name].publish(make(header, subject, parts["image"]))
-        self._tracked.publish(IdsList(header=header, ids=[item.id for item in parts["subjects"]]))
+                    face.topics[name].publish(make(moment.header, subject, parts[_IMAGE]))
+        self._tracked.publish(IdsList(header=moment.header, ids=list(subjects)))
 
-    def _on_blinks(self, message: BlinkArray) -> None:
-        for blink in message.subjects:
-            face = self._faces.get(blink.id)
-            if face and face.topics["facs"].get_subscription_count():
-                units, seen = (
-                    FacialActionUnits(header=message.header),
-                    blink.eyes.state != EyeState.UNKNOWN,
-                )
-                units.intensity[_EYES_NOT_VISIBLE], units.confidence[_EYES_NOT_VISIBLE] = (
-                    not seen,
-                    1,
-                )
-                if seen:
-                    states = {blink.left.state, blink.right.state}
-                    units.intensity[[_EYES_CLOSED, _BLINK]] = blink.eyes.probability
-                    units.intensity[_WINK] = states == {EyeState.OPEN, EyeState.CLOSED}
-                    units.confidence[[_EYES_CLOSED, _BLINK, _WINK]] = 1
-                face.topics["facs"].publish(units)
+    def _advertise(self, subject: str) -> dict[str, Publisher]:
+        # rclpy's callback groups never forget a member, so this one goes with the face.
+        group = MutuallyExclusiveCallbackGroup()
+        return {
+            name: self.create_publisher(
+                kind, f"{self._prefix}/{subject}/{name}", 1, callback_group=group
+            )
+            for name, kind in _TOPICS.items()
+        }
+
+    def _on_blinks(self, moment: Moment, readings: dict[str, BlinkReading]) -> None:
+        for name in readings.keys() & self._faces.keys():
+            face, eyes = self._faces[name], readings[name].eyes
+            if eyes.closed is not None:
+                face.closed = eyes.probability
+            if face.topics["facs"].get_subscription_count():
+                face.topics["facs"].publish(_action_units(moment.header, eyes, face.closed))
 
 
-def _region(header: Header, subject: Subject, image: Image) -> NormalizedRegionOfInterest2D:
-    (height, width), box = image.shape[:2], subject.box
+def _action_units(header: Header, eyes: Eyes, closed: float) -> FacialActionUnits:
+    """Unseen eyes stay as closed as they were, with no confidence: zero would read as reopened."""
+    units, seen = FacialActionUnits(header=header), eyes.closed is not None
+    units.intensity[_EYES_NOT_VISIBLE] = not seen
+    units.confidence[_EYES_NOT_VISIBLE] = 1
+    units.intensity[[_EYES_CLOSED, _BLINK]] = closed
+    units.intensity[_WINK] = {eyes.left_closed, eyes.right_closed} == {True, False}
+    units.confidence[[_EYES_CLOSED, _BLINK, _WINK]] = seen
+    return units
+
+
+def _region(header: Header, face: Face, image: Image) -> NormalizedRegionOfInterest2D:
+    height, width = image.shape[:2]
+    left, top, right, bottom = (face.box / (width, height, width, height)).tolist()
     return NormalizedRegionOfInterest2D(
-        header=header,
-        xmin=box.left / width,
-        ymin=box.top / height,
-        xmax=box.right / width,
-        ymax=box.bottom / height,
-        c=1.0,
+        header=header, xmin=left, ymin=top, xmax=right, ymax=bottom, c=1.0
     )
 
 
-def _landmarks(header: Header, subject: Subject, image: Image) -> FacialLandmarks:
+def _landmarks(header: Header, face: Face, image: Image) -> FacialLandmarks:
     """Points outside the image are unknown: zero, with no confidence."""
     height, width = image.shape[:2]
-    places = (np.c_[subject.landmarks_x, subject.landmarks_y] / (width, height)).tolist()
     points = [
         NormalizedPointOfInterest2D(x=x, y=y, c=1.0)
         if 0 <= x <= 1 and 0 <= y <= 1
         else NormalizedPointOfInterest2D()
-        for x, y in places
+        for x, y in (face.landmarks / (width, height)).tolist()
     ]
     return FacialLandmarks(header=header, landmarks=points, height=height, width=width)
 
 
-def _cropped(header: Header, subject: Subject, image: Image) -> ImageMessage:
-    box = subject.box
-    face = image[int(box.top) : int(box.bottom) + 1, int(box.left) : int(box.right) + 1]
+def _cropped(header: Header, face: Face, image: Image) -> ImageMessage:
+    left, top, right, bottom = face.box.astype(int)
+    crop = image[top : bottom + 1, left : right + 1]
     square = np.zeros((_SIDE, _SIDE, 3), np.uint8)
-    if face.size:
-        height, width = (max(side * _SIDE // max(face.shape[:2]), 1) for side in face.shape[:2])
-        top, left = (_SIDE - height) // 2, (_SIDE - width) // 2
-        scaled = cv2.resize(face, (width, height), interpolation=cv2.INTER_AREA)
-        square[top : top + height, left : left + width] = scaled
+    if crop.size:
+        height, width = (max(side * _SIDE // max(crop.shape[:2]), 1) for side in crop.shape[:2])
+        row, column = (_SIDE - height) // 2, (_SIDE - width) // 2
+        scaled = cv2.resize(crop, (width, height), interpolation=cv2.INTER_AREA)
+        square[row : row + height, column : column + width] = scaled
     return from_bgr(square, header)
 
 
-def _aligned(header: Header, subject: Subject, image: Image) -> ImageMessage:
-    box, x, y = subject.box, subject.landmarks_x, subject.landmarks_y
-    middle = (box.left + box.right) / 2, (box.top + box.bottom) / 2
-    roll = math.degrees(math.atan2(y[69] - y[68], x[69] - x[68]))
-    zoom = _SIDE / max(box.right - box.left, box.bottom - box.top, 1)
-    warp = cv2.getRotationMatrix2D(middle, roll, zoom)
-    warp[:, 2] += _SIDE / 2 - np.array(middle)
+def _aligned(header: Header, face: Face, image: Image) -> ImageMessage:
+    across, down = face.landmarks[_LEFT_PUPIL] - face.landmarks[_RIGHT_PUPIL]
+    roll = math.degrees(math.atan2(down, across))
+    middle, zoom = centre(face.box), _SIDE / max(float(longer_side(face.box)), 1)
+    warp = cv2.getRotationMatrix2D(middle.tolist(), roll, zoom)
+    warp[:, 2] = warp[:, 2] + _SIDE / 2 - middle
     return from_bgr(cv2.warpAffine(image, warp, (_SIDE, _SIDE)), header)
 
 

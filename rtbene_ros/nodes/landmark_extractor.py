@@ -2,6 +2,7 @@
 
 import time
 
+from geometry_msgs.msg import TransformStamped
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
@@ -12,13 +13,16 @@ from rtbene_ros.errors import RtbeneError
 from rtbene_ros.faces.extractor import LandmarkExtractor
 from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.io.encodings import to_depth
-from rtbene_ros.msg import FaceArray, ProfileArray
-from rtbene_ros.nodes.base import LATCHED, BaseNode, Process
-from rtbene_ros.nodes.channels import QUEUE, SUBJECTS
-from rtbene_ros.nodes.convert import to_detection, to_seconds, to_transform
+from rtbene_ros.msg import ProfileArray
+from rtbene_ros.nodes.base import BaseNode
+from rtbene_ros.nodes.channels import FACES, LATCHED, QUEUE, SUBJECTS
 from rtbene_ros.nodes.health import OK, WARN, Finding
 from rtbene_ros.nodes.image_input import ImageInput
-from rtbene_ros.results import Detection
+from rtbene_ros.nodes.optical_frame import OpticalFrame
+from rtbene_ros.nodes.primitives import to_transform
+from rtbene_ros.nodes.process import Process
+from rtbene_ros.nodes.timing import Moment
+from rtbene_ros.results import Detection, Face
 from rtbene_ros.settings import LandmarkSettings, RuntimeSettings
 
 # Seconds.
@@ -29,12 +33,16 @@ _DEPTH_AGE = 0.15
 
 
 class LandmarkExtractorNode(BaseNode):
+    """Runs `LandmarkExtractor` on every image, and reports on the camera."""
+
     def __init__(self, process: Process) -> None:
         super().__init__(process)
-        self._settings = self.declare(LandmarkSettings)
-        self._extractor = LandmarkExtractor(self._settings(), self.declare(RuntimeSettings)())
+        settings, runtime = self.declare(LandmarkSettings), self.declare(RuntimeSettings)
+        self._extractor = LandmarkExtractor(settings, runtime)
+        self.on_change(LandmarkSettings, self._extractor.configure)
         self._subjects = self.output(SUBJECTS)
         self._tf = self.create_publisher(TFMessage, "/tf", QUEUE)
+        self._optical = OpticalFrame(self)
 
         self._info: CameraInfo | None = None
         self._camera: Camera | None = None
@@ -44,16 +52,16 @@ class LandmarkExtractorNode(BaseNode):
         self.create_subscription(CameraInfo, "camera_info", self._on_info, qos_profile_sensor_data)
         self.create_subscription(ProfileArray, "subjects/profiles", self._on_profiles, LATCHED)
         self._proposals: list[Detection] = []
-        self.listen(FaceArray, "faces", self._on_faces, 1)
+        self.follow(FACES, self._on_faces)
         self._images = self.on_image(self._on_image)
         self._depth: tuple[float, Image] | None = None
-        self._depths = ImageInput(self, "depth", to_depth)
+        self._depths = ImageInput(self, "depth", process.soon, to_depth)
         self._depths.listeners.append(self._on_depth)
         self.every(1.0, self._depths.tend)
 
         # The first image waits for the first search, or it would always be reported empty.
         self._started = False
-        self._waiting: tuple[Header, Image] | None = None
+        self._waiting: tuple[Moment, Image] | None = None
         self._in_view = 0
         self._imaged_at = self._searched_at = self._seen_at = time.monotonic()
 
@@ -62,48 +70,45 @@ class LandmarkExtractorNode(BaseNode):
         if not self._info or _lens(info) != _lens(self._info):
             self._info, self._camera_size = info, None
 
-    def _on_depth(self, header: Header, depth: Image) -> None:
-        self._depth = to_seconds(header.stamp), depth
+    def _on_depth(self, moment: Moment, depth: Image) -> None:
+        self._depth = moment.stamp, depth
 
     def _on_profiles(self, message: ProfileArray) -> None:
-        self._extractor.eye_distances = {item.id: item.eye_distance for item in message.subjects}
+        self._extractor.use_eye_distances({it.id: it.eye_distance for it in message.subjects})
 
-    def _on_faces(self, message: FaceArray) -> None:
-        self._proposals = [to_detection(face) for face in message.subjects]
+    def _on_faces(self, _searched: Moment, proposals: list[Detection]) -> None:
+        self._proposals = proposals
         self._searched_at, self._started = time.monotonic(), True
         if self._waiting:
             waiting, self._waiting = self._waiting, None
             self._extract(*waiting)
 
-    def _on_image(self, header: Header, image: Image) -> None:
+    def _on_image(self, moment: Moment, image: Image) -> None:
         now = time.monotonic()
         if now - self._imaged_at > _EMPTY_ROOM or not (self._started or self._waiting):
             self._searched_at = self._seen_at = now  # without images, neither could be expected
         self._imaged_at = now
         self._started |= now - self._searched_at > _FIRST_SEARCH_WAIT
-        self._waiting = None if self._started else (header, image)
+        self._waiting = None if self._started else (moment, image)
         if self._started:
-            self._extract(header, image)
+            self._extract(moment, image)
 
-    def _extract(self, header: Header, image: Image) -> None:
+    def _extract(self, moment: Moment, image: Image) -> None:
         proposals, self._proposals = self._proposals, []
         stamp, depth = self._depth or (0.0, None)
-        depth = depth if abs(stamp - to_seconds(header.stamp)) < _DEPTH_AGE else None
-        self._extractor.settings = self._settings()
+        depth = depth if abs(stamp - moment.stamp) < _DEPTH_AGE else None
         if self._camera_size != (size := (image.shape, self._images.topic)):
             self._camera, self._camera_size = self._camera_for(image), size
-        faces = self._extractor.process(image, self.time_of(header), proposals, self._camera, depth)
+        faces = self._extractor.process(image, moment.time, proposals, self._camera, depth)
         self._in_view = len(faces)
         if faces:
             self._seen_at = self._imaged_at
+        if not self.optical_frame:
+            moment = moment.in_frame(self._optical.of(moment, faces))
+        self.health.count(moment)
         if faces and self._tf.get_subscription_count():
-            frames = [
-                to_transform(header, f"face_{face.id}", face.head.position, face.head.orientation)
-                for face in faces
-            ]
-            self._tf.publish(TFMessage(transforms=frames))
-        self.health.count(header)
-        self._subjects.publish(header, {face.id: face for face in faces})
+            self._tf.publish(TFMessage(transforms=[_frame(moment.header, it) for it in faces]))
+        self._subjects.publish(moment, {face.id: face for face in faces})
 
     def _camera_for(self, image: Image) -> Camera | None:
         try:
@@ -120,17 +125,21 @@ class LandmarkExtractorNode(BaseNode):
 
     def check(self) -> list[Finding]:
         flow = self.health.flow("images", "image_raw", "start the camera, or remap image_raw to it")
-        depth = self._depths.losses("depth")
-        sent, self._infos = self._infos if flow.level == OK else 0, 0
+        sent = self._infos if flow.level == OK else 0
+        self._infos = 0
+        encoding, depth = self._images.encoding(), self._depths.losses("depth")
         findings = [
             flow,
             self._images.losses("lost frames", sent),
+            self._images.stamps(),
+            encoding,
             self._calibration,
-            self._faces(),
+            self._faces(images_are_sound=encoding.level == OK),
+            *self._optical.check(),
         ]
         return [*findings, depth] if self._depth or depth.level != OK else findings
 
-    def _faces(self) -> Finding:
+    def _faces(self, images_are_sound: bool) -> Finding:
         values = {"subjects": str(self._in_view), "left out": str(self._extractor.left_out)}
         if self._imaged_at - self._searched_at > _DETECTOR_SILENCE:
             text = f"nothing on {self.resolve_topic_name('faces')}, so nobody new is found"
@@ -139,8 +148,12 @@ class LandmarkExtractorNode(BaseNode):
             return Finding("faces", WARN, "more faces than max_subjects", values=values)
         if self._imaged_at - self._seen_at > _EMPTY_ROOM:
             remedy = "if somebody is there, check the light, or come closer; faces need 50 pixels"
-            return Finding("faces", OK, "no faces", remedy, values)
+            return Finding("faces", OK, "no faces", remedy if images_are_sound else "", values)
         return Finding("faces", OK, f"{self._in_view} in view", values=values)
+
+
+def _frame(header: Header, face: Face) -> TransformStamped:
+    return to_transform(header, f"face_{face.id}", face.head.position, face.head.orientation)
 
 
 def _lens(info: CameraInfo) -> tuple[object, ...]:

@@ -2,23 +2,25 @@
 
 import numpy as np
 from builtin_interfaces.msg import Duration
-from geometry_msgs.msg import Point, Vector3
+from geometry_msgs.msg import Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.draw.drawing import AXIS_COLOURS, GAZE_COLOUR, STATE_COLOURS, Colour, label
 from rtbene_ros.geometry.head import TEMPLATE_EYE_DISTANCE
-from rtbene_ros.nodes.convert import to_point
+from rtbene_ros.nodes.primitives import to_point
 from rtbene_ros.results import Subject
 
 _AXIS_LENGTH = 0.08  # metres
 _LABEL_HEIGHT = 0.15  # metres above the eyes
+_TEXT_SIZE = 0.02, 0.0, 0.03  # RViz takes x for the width of a space, and z for a capital's height
 
 
 def draw_markers(
-    header: Header, subjects: list[Subject], screen: list[Point], ray_length: float
+    header: Header, subjects: list[Subject], screen: list[Array], ray_length: float
 ) -> MarkerArray:
+    """`screen` has the screen's corners, or none. All is in metres, in the header's frame."""
     markers = [Marker(header=header, action=Marker.DELETEALL)]
 
     def add(
@@ -47,7 +49,7 @@ def draw_markers(
             _paint(STATE_COLOURS[side]) for side in (eyes.left_closed, eyes.right_closed)
         ]
 
-        text = add("label", Marker.TEXT_VIEW_FACING, (0.0, 0.0, 0.03), state, [])
+        text = add("label", Marker.TEXT_VIEW_FACING, _TEXT_SIZE, state, [])
         text.text = label(subject)
         text.pose.position = to_point(head.position + head.rotation[:, 2] * _LABEL_HEIGHT)
 
@@ -63,8 +65,8 @@ def draw_markers(
                 [subject.screen.position],
             )
     if screen:
-        outline = add("screen", Marker.LINE_STRIP, (0.003, 0.0, 0.0), STATE_COLOURS[None], [])
-        outline.points = [*screen, screen[0]]
+        outline = [*screen, screen[0]]
+        add("screen", Marker.LINE_STRIP, (0.003, 0.0, 0.0), STATE_COLOURS[None], outline)
     return MarkerArray(markers=markers)
 
 

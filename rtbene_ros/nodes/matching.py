@@ -1,11 +1,11 @@
 """Bringing together the messages that come from one image."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from std_msgs.msg import Header
+from rtbene_ros.nodes.timing import Moment
 
 PATIENCE = 1.0  # seconds, after which a part's sender is taken to be dead until it is heard again
 _CAPACITY = 60  # images
@@ -13,29 +13,36 @@ _CAPACITY = 60  # images
 
 @dataclass
 class _Bundle:
-    header: Header
+    moment: Moment
     parts: dict[str, Any] = field(default_factory=dict)
     opened_at: float = field(default_factory=time.monotonic)
 
 
 class StampMatcher:
-    """Calls `finish` with an image's parts by name. Earlier images that lack one are dropped."""
+    """Calls `finish` with an image's parts by name. Earlier images that lack one are dropped.
+
+    The moment that it passes on is that of the first needed part.
+    """
 
     def __init__(
         self,
-        finish: Callable[[Header, dict[str, Any]], None],
-        needed: Iterable[str],
-        awaited: Iterable[str] = (),
+        finish: Callable[[Moment, dict[str, Any]], None],
+        needed: Sequence[str],
+        awaited: Sequence[str] = (),
     ) -> None:
         self.needed, self.awaited, self._finish = set(needed), set(awaited), finish
+        self._leading = needed[0]
         self.silent: set[str] = set()
         self._bundles: dict[tuple[int, int], _Bundle] = {}
 
-    def add(self, header: Header, name: str, part: Any) -> None:
+    def add(self, name: str, moment: Moment, part: Any) -> None:
+        """Where images share a stamp, the newer one's part takes the place of the older."""
         self.silent.discard(name)
-        stamp = header.stamp.sec, header.stamp.nanosec
-        bundle = self._bundles.get(stamp) or self._bundles.setdefault(stamp, _Bundle(header))
+        stamp = moment.header.stamp.sec, moment.header.stamp.nanosec
+        bundle = self._bundles.get(stamp) or self._bundles.setdefault(stamp, _Bundle(moment))
         bundle.parts[name] = part
+        if name == self._leading:
+            bundle.moment = moment
         if self._is_whole(bundle):
             self._take(stamp)
         elif len(self._bundles) > _CAPACITY:
@@ -66,4 +73,4 @@ class StampMatcher:
         while (stamp := next(iter(self._bundles))) != last:
             del self._bundles[stamp]
         bundle = self._bundles.pop(last)
-        self._finish(bundle.header, bundle.parts)
+        self._finish(bundle.moment, bundle.parts)

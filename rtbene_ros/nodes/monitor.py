@@ -5,14 +5,21 @@ import math
 import numpy as np
 
 from rtbene_ros.geometry.directions import to_angles
+from rtbene_ros.io.clock import FrameClock
 from rtbene_ros.msg import BlinkEvent, Gaze, GazeArray
-from rtbene_ros.nodes.base import BaseNode, Process
-from rtbene_ros.nodes.channels import QUEUE
+from rtbene_ros.nodes.base import BaseNode
+from rtbene_ros.nodes.channels import EVENTS, GAZES
 from rtbene_ros.nodes.convert import to_gaze
-from rtbene_ros.results import EventKind
+from rtbene_ros.nodes.process import Process
+from rtbene_ros.nodes.timing import Moment
 
 _PERIOD = 0.5  # seconds of image time between lines about gaze
-_KINDS = {getattr(BlinkEvent, kind.name): kind.value.replace("_", " ") for kind in EventKind}
+_KINDS = {
+    BlinkEvent.BLINK: "blink",
+    BlinkEvent.WINK: "wink",
+    BlinkEvent.LONG_CLOSURE: "long closure",
+    BlinkEvent.LOST_CLOSURE: "long closure",
+}
 _REASONS = {
     Gaze.EYES_CLOSED: "eyes closed",
     Gaze.EYES_UNSEEN: "eyes not seen",
@@ -21,27 +28,36 @@ _REASONS = {
 
 
 class MonitorNode(BaseNode):
+    """Each line begins with the seconds since the first image."""
+
     def __init__(self, process: Process) -> None:
         super().__init__(process)
+        self._frames = FrameClock()
         self._origin: float | None = None
-        self._printed_at = -math.inf
-        self.create_subscription(GazeArray, "subjects/gaze", self._on_gaze, QUEUE)
-        self.create_subscription(BlinkEvent, "subjects/blink_events", self._on_event, 10 * QUEUE)
+        self._time, self._printed_at = 0.0, -math.inf
+        self.create_subscription(GazeArray, GAZES.topic, self._on_gaze, GAZES.depth)
+        self.create_subscription(BlinkEvent, EVENTS.topic, self._on_event, EVENTS.depth)
 
     def _on_gaze(self, message: GazeArray) -> None:
-        time = self.time_of(message.header)
-        if abs(time - self._printed_at) >= _PERIOD:
-            self._printed_at = time
+        time = Moment.arriving(message.header, self._frames).time
+        if self._origin is None:
+            self._origin = time
+        self._time = time - self._origin
+        if abs(self._time - self._printed_at) >= _PERIOD:
+            self._printed_at = self._time
             for text in [_describe(gaze) for gaze in message.subjects] or ["nobody in view"]:
-                self._print(time, text)
+                self._print(text)
 
     def _on_event(self, event: BlinkEvent) -> None:
-        length = f"{event.duration * 1000:.0f} ms" + (" so far" if event.ongoing else "")
-        self._print(self.time_of(event.header), f"{event.id}  {_KINDS[event.kind]}, {length}")
+        length = f"{event.duration * 1000:.0f} ms"
+        if event.ongoing:
+            length += " so far"
+        elif event.kind == BlinkEvent.LOST_CLOSURE:
+            length += " or more: the eyes were not seen to reopen"
+        self._print(f"{event.id}  {_KINDS[event.kind]}, {length}")
 
-    def _print(self, time: float, text: str) -> None:
-        self._origin = time if self._origin is None else self._origin
-        print(f"{time - self._origin:7.2f} s  {text}", flush=True)
+    def _print(self, text: str) -> None:
+        print(f"{self._time:7.2f} s  {text}", flush=True)
 
 
 def _describe(message: Gaze) -> str:

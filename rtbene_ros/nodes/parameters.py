@@ -22,20 +22,20 @@ _NAMES = {item.name for group in (*PIPELINE_SETTINGS, *NODE_SETTINGS) for item i
 
 
 class Parameters:
+    """The one way in which a node gets its settings: `declare` at the start, `on_change` later."""
+
     def __init__(self, node: Node) -> None:
         self._node = node
         self._groups: dict[type[Settings], Settings] = {}
         self._appliers: dict[type[Settings], Callable[[Any], object]] = {}
         node.add_on_set_parameters_callback(self._change)
         for name in node._parameter_overrides.keys() - _NAMES:  # ROS would ignore it in silence
-            for meant in get_close_matches(name.lower(), _NAMES, 1, 0.85):
+            for meant in get_close_matches(name.strip().lower(), _NAMES, 1, 0.85):
                 text = f"there is no parameter {name}; did you mean {meant}?"
                 node.get_logger().warning(text, once=True)
 
-    def declare(
-        self, group: type[Group], apply: Callable[[Group], object] = lambda _: None
-    ) -> Callable[[], Group]:
-        """Return a getter of the current values. `apply` gets each change, and may refuse it."""
+    def declare(self, group: type[Group]) -> Group:
+        """Declare a parameter for each setting of the group, and return their values."""
         values = {}
         for item in fields(group):
             try:
@@ -43,21 +43,23 @@ class Parameters:
             except ParameterException as error:
                 raise RtbeneError(" ".join(str(part) for part in error.args)) from error
             values[item.name] = parameter.value
-        self._groups[group], self._appliers[group] = group(**values), apply
-        return lambda: self._groups[group]  # type: ignore[return-value]
+        self._groups[group] = settings = group(**values)
+        return settings
+
+    def on_change(self, group: type[Group], apply: Callable[[Group], object]) -> None:
+        """`apply` gets the whole group at each change, and may refuse it with an `RtbeneError`."""
+        self._appliers[group] = apply
 
     def _change(self, parameters: list[Parameter]) -> SetParametersResult:
         """All or nothing."""
-        given, applied = {parameter.name: parameter.value for parameter in parameters}, {}
+        given = {parameter.name: parameter.value for parameter in parameters}
+        applied: dict[type[Settings], Settings] = {}
         try:
-            changed = [
-                replace(old, **{name: given[name] for name in given.keys() & vars(old).keys()})
-                for old in self._groups.values()
-                if given.keys() & vars(old).keys()
-            ]
-            for new in changed:
-                self._appliers[type(new)](new)
-                applied[type(new)] = new
+            for group, old in self._groups.items():
+                if names := given.keys() & vars(old).keys():
+                    new = replace(old, **{name: given[name] for name in names})
+                    self._appliers[group](new)
+                    applied[group] = new
         except RtbeneError as error:
             for group in applied:
                 self._appliers[group](self._groups[group])

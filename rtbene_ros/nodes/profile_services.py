@@ -1,13 +1,12 @@
 """The gaze node's services: calibrating a person, and binding a saved profile to them."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 from rclpy.node import Node
-from std_msgs.msg import Header
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.calibration.fit import Sample, fit_profile
@@ -15,8 +14,9 @@ from rtbene_ros.calibration.profiles import Profiles, check_eye_distance
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.head import HeadPose
 from rtbene_ros.msg import Profile, ProfileArray
-from rtbene_ros.nodes.base import LATCHED
-from rtbene_ros.nodes.convert import from_xyz
+from rtbene_ros.nodes.channels import LATCHED
+from rtbene_ros.nodes.primitives import from_xyz
+from rtbene_ros.nodes.timing import Moment
 from rtbene_ros.nodes.transforms import Transforms
 from rtbene_ros.results import Face, Gaze
 from rtbene_ros.srv import BindProfile, Calibrate
@@ -26,31 +26,32 @@ _MAX_FRAMES = 1200
 
 
 class ProfileServices:
+    """Serves `subjects/calibrate` and `subjects/bind_profile`, and says who has which profile."""
+
     def __init__(self, node: Node, profiles: Profiles, transforms: Transforms) -> None:
         self._profiles, self._transforms = profiles, transforms
-        self._frames: deque[tuple[float, Header, dict[str, tuple[Array, HeadPose]]]]
+        self._frames: deque[tuple[Moment, dict[str, tuple[Array, HeadPose]]]]
         self._frames = deque(maxlen=_MAX_FRAMES)
         self._in_view: list[str] = []
         self._looks: dict[tuple[str, str], list[list[Sample]]] = {}  # by profile and id
         self._publisher = node.create_publisher(ProfileArray, "subjects/profiles", LATCHED)
         node.create_service(Calibrate, "subjects/calibrate", partial(self._serve, self._calibrate))
         node.create_service(BindProfile, "subjects/bind_profile", partial(self._serve, self._bind))
-        self.announce()
+        profiles.watch(self._announce)
 
-    def remember(
-        self, header: Header, time: float, faces: list[Face], gazes: list[Gaze | None]
-    ) -> None:
-        while self._frames and not 0 <= time - self._frames[0][0] <= _MEMORY:
+    def remember(self, moment: Moment, faces: list[Face], gazes: list[Gaze | None]) -> None:
+        """Keep a frame for 10 s, since a calibration is asked for after the look."""
+        while self._frames and not 0 <= moment.time - self._frames[0][0].time <= _MEMORY:
             self._frames.popleft()
         pairs = zip(faces, gazes, strict=True)
         seen = {face.id: (gaze.measured, face.head) for face, gaze in pairs if gaze}
-        self._frames.append((time, header, seen))
+        self._frames.append((moment, seen))
         self._in_view = [face.id for face in faces]
 
-    def announce(self) -> None:
+    def _announce(self, eye_distances: Mapping[str, float]) -> None:
         bound = [
-            Profile(id=who, name=name, eye_distance=profile.eye_distance or 0.0)
-            for who, (name, profile) in self._profiles.bound.items()
+            Profile(id=who, name=name, eye_distance=eye_distances[who])
+            for who, (name, _) in self._profiles.bound.items()
         ]
         self._publisher.publish(ProfileArray(subjects=bound))
 
@@ -61,7 +62,6 @@ class ProfileServices:
             response.message = str(error)
         else:
             response.success = True
-            self.announce()
         return response
 
     def _subject(self, name: str) -> str:
@@ -83,9 +83,9 @@ class ProfileServices:
         if not 0 < request.duration <= _MEMORY:
             raise RtbeneError(f"duration is {request.duration:g}; it must be 0 to {_MEMORY:g} s")
 
-        key, (now, header, _) = (request.profile, subject), self._frames[-1]
-        target = self._in_camera_frame(request.target, header)
-        recent = (seen for time, _, seen in self._frames if now - time <= request.duration)
+        key, now = (request.profile, subject), self._frames[-1][0]
+        target = self._in_camera_frame(request.target, now)
+        recent = (seen for then, seen in self._frames if now.time - then.time <= request.duration)
         look = [Sample(*seen[subject], target) for seen in recent if subject in seen]
         fit_profile(look)  # refuses a look that is of no use
         looks = [look] if request.start_over else [*self._looks.get(key, []), look]
@@ -95,10 +95,10 @@ class ProfileServices:
         self._looks[key], response.looks = looks, len(looks)
         response.error_before, response.error_after = profile.error_before, profile.error_after
 
-    def _in_camera_frame(self, target: Any, header: Header) -> Array:
-        frame = target.header.frame_id or header.frame_id
-        if not (pose := self._transforms.pose_of(frame, header)):
-            raise RtbeneError(f"no transform to {frame} yet; publish it on TF, and call again")
+    def _in_camera_frame(self, target: Any, moment: Moment) -> Array:
+        frame = target.header.frame_id or moment.header.frame_id
+        if not (pose := self._transforms.wait_for(frame, moment)):
+            raise RtbeneError(f"no transform to {frame}; publish it on TF, and call again")
         if not np.isfinite(point := from_xyz(target.point)).all():
             raise RtbeneError("the target is not a finite point")
-        return pose[0] @ point + pose[1]
+        return pose.rotation @ point + pose.position

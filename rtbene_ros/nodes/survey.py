@@ -31,7 +31,8 @@ class _Heard:
         self._infos: list[CameraInfo] = []
         self._gazes: list[GazeArray] = []
         reports: list[DiagnosticArray] = []
-        images, executor = ImageInput(node, "image_raw"), SingleThreadedExecutor()
+        executor = SingleThreadedExecutor()
+        images = ImageInput(node, "image_raw", executor.create_task)
         images.listeners.append(lambda _, image: self._sizes.append(image.shape[1::-1]))
         node.create_timer(0.25, images.tend)
         node.create_subscription(

@@ -7,28 +7,10 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Generic, TypeVar
 
-from rtbene_ros.settings import Settings, setting
+from rtbene_ros.settings import EpisodeSettings as EpisodeSettings
 
 _ROUNDING = 1e-3  # seconds; three frames at 30 a second last 0.1 s, however they were stamped
 Label = TypeVar("Label", bound=Hashable)
-
-
-@dataclass(frozen=True)
-class EpisodeSettings(Settings):
-    """The limits of the rules."""
-
-    min_look: float = setting(
-        0.1, "Seconds that a look must last. A shorter one is noise.", within=(0.0, 5.0), live=False
-    )
-    min_fixation: float = setting(
-        0.2, "Seconds that a fixation must last.", within=(0.05, 5.0), live=False
-    )
-    max_dispersion: float = setting(
-        5.0,
-        "Degrees that the ranges of yaw and pitch may add up to within a fixation.",
-        within=(0.1, 90.0),
-        live=False,
-    )
 
 
 class EpisodeKind(Enum):

@@ -12,35 +12,31 @@ import pytest
 ROOT = Path(__file__).parents[2]
 # Also when pytest is started by hand, without scripts/isolated.
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-for variable in ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"):
-    os.environ[variable] = str(ROOT / "config/fastdds_loopback.xml")
+_DDS = "FASTRTPS" if os.environ.get("ROS_DISTRO", "jazzy") == "jazzy" else "FASTDDS"
+os.environ[f"{_DDS}_DEFAULT_PROFILES_FILE"] = str(ROOT / "config/fastdds_loopback.xml")
 _numbers = itertools.count()
 
 
 class Graph:
     """The installed executables in a namespace of their own, and a user's node beside them."""
 
-    def __init__(self, executables):
+    def __init__(self, executables, namespace=None):
         import rclpy
 
-        self.namespace = f"/test_{os.getpid()}_{next(_numbers)}"
+        self.namespace = namespace or f"/test_{os.getpid()}_{next(_numbers)}"
+        self.ros_args = ["--ros-args", "-r", f"__ns:={self.namespace}"]
+        self.ros_args += ["-r", "/tf:=tf", "-r", "/tf_static:=tf_static"]
         self.reports = None
-        self.node = rclpy.create_node("user", namespace=self.namespace)
+        self.node = rclpy.create_node("user", cli_args=self.ros_args)
         self.executor = rclpy.executors.SingleThreadedExecutor()
         self.executor.add_node(self.node)
         self.executables, self.processes = executables, []
 
-    def start(self, name, *ros_args):
+    def start(self, name, *ros_args, **environment):
         """As `ros2 launch` would: by path, with no venv active."""
         env = {key: value for key, value in os.environ.items() if key != "VIRTUAL_ENV"}
-        command = [
-            self.executables / name,
-            "--ros-args",
-            "-r",
-            f"__ns:={self.namespace}",
-            *ros_args,
-        ]
-        env["PATH"] = os.defpath
+        command = [self.executables / name, *self.ros_args, *ros_args]
+        env |= {"PATH": os.defpath, **environment}
         self.processes.append(
             subprocess.Popen(command, env=env, cwd="/", stderr=subprocess.PIPE, text=True)
         )
@@ -50,18 +46,18 @@ class Graph:
         """`rtbene run`, after some Python that brings a fault about."""
         program = f"import sys; {patch}; from rtbene_ros.cli.main import main; sys.exit(main())"
         command = [sys.executable, "-c", program, "run", "--quiet", *arguments]
-        command += ["--ros-args", "-r", f"__ns:={self.namespace}"]
+        command += self.ros_args
         self.processes.append(
             subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
         )
         return self.processes[-1]
 
-    def record(self, kind, topic):
+    def record(self, kind, topic, qos=500):
         messages = []
-        self.node.create_subscription(kind, topic, messages.append, 500)
+        self.node.create_subscription(kind, topic, messages.append, qos)
         return messages
 
-    def until(self, condition, action=None, seconds=90):
+    def until(self, condition, action=None, seconds=60):
         """Spin until the condition holds, doing `action` ten times a second."""
         deadline, acted_at = time.monotonic() + seconds, 0.0
         while not condition():
@@ -104,6 +100,11 @@ class Graph:
         name = f"{self.namespace}/{name}"
         return next((status for status in statuses if status.name == name), DiagnosticStatus())
 
+    def has_reported(self, name, text):
+        """Whether any such diagnostic, since `status` was first called, has this in its message."""
+        statuses = (status for report in self.reports for status in report.status)
+        return any(it.name == f"{self.namespace}/{name}" and text in it.message for it in statuses)
+
     def close(self):
         logs = [self.stop(process) for process in self.processes if not process.stderr.closed]
         self.executor.shutdown()
@@ -137,6 +138,13 @@ def running(executables):
     """One graph for a whole file, as a robot keeps one through everything that its camera does."""
     with closing(Graph(executables)) as graph:
         graph.start("perception")
+        yield graph
+
+
+@pytest.fixture
+def user(running):
+    """A new node beside the running graph. Its topics go with it."""
+    with closing(Graph(running.executables, running.namespace)) as graph:
         yield graph
 
 

@@ -17,7 +17,7 @@ from std_msgs.msg import Header
 from rtbene_ros import Camera
 from rtbene_ros.geometry.directions import degrees_between
 from rtbene_ros.io.encodings import to_bgr
-from rtbene_ros.nodes.images import compressed, from_bgr
+from rtbene_ros.nodes.images import compressed, from_bgr, true_byte_order
 
 LENS = Camera(640, 360, 900, 900, 320, 180)
 ENCODINGS = """bgr8 rgb8 bgra8 rgba8 rgb16 mono8 mono16 yuv422 yuv422_yuy2 uyvy yuyv nv21 nv12 nv24
@@ -105,6 +105,27 @@ def test_every_encoding(agrees, look, portrait, encoding):
 def test_either_reliability_raw_or_compressed(agrees, look, portrait, topic, qos):
     convert = compressed if "compressed" in topic else from_bgr
     assert agrees(convert(portrait, Header()), look(portrait), topic=topic, qos=qos)
+
+
+@pytest.mark.parametrize(("sent", "named"), [("yuyv", "uyvy"), ("yuv422", "yuv422_yuy2")])
+def test_a_misnamed_byte_order_is_named(user, portrait, sent, named):
+    message, images = encoded(portrait, sent), user.node.create_publisher(Image, "image_raw", 1)
+    for picture in (portrait, portrait // 8, np.full_like(portrait, (40, 40, 230))):
+        assert not true_byte_order(encoded(picture, sent))
+    message.encoding = named
+
+    def send():
+        message.header.stamp = user.node.get_clock().now().to_msg()
+        images.publish(message)
+
+    user.until(
+        lambda: f"name it {sent}" in user.status("landmark_extractor: encoding").message, send
+    )
+
+
+def test_a_frame_id_loses_its_leading_slash(agrees, gazes, look, portrait):
+    assert agrees(from_bgr(portrait, Header(frame_id="/head/lens")), look(portrait))
+    assert gazes[-1].header.frame_id == "head/lens"
 
 
 def test_a_colour_cameras_grey_jpeg(agrees, look, portrait):

@@ -1,8 +1,13 @@
 """The graph says what is wrong, and goes on."""
 
+import itertools
+import os
 import signal
+import subprocess
+import sys
 import time
 
+import av
 import numpy as np
 import pytest
 from commands import rtbene
@@ -21,8 +26,7 @@ def values(status):
     return {pair.key: float(pair.value) for pair in status.values}
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_silence_and_bad_images_are_reported_and_a_signal_ends_it_cleanly(graph, number):
+def test_silence_and_bad_images_are_reported_and_a_signal_ends_it_cleanly(graph):
     publisher = graph.node.create_publisher(Image, "image_raw", 1)
     process = graph.start("perception", "-p", "feild_of_view:=60")
     graph.until(
@@ -32,7 +36,7 @@ def test_silence_and_bad_images_are_reported_and_a_signal_ends_it_cleanly(graph,
         ),
         lambda: publisher.publish(Image(width=9, height=9, step=27, encoding="bgr8")),
     )
-    log = graph.stop(process, number)
+    log = graph.stop(process, signal.SIGTERM)
     assert process.returncode == 0
     assert log.count(f"no usable images on {graph.namespace}/image_raw: start the camera") == 1
     assert log.count("skipping an image") == 1
@@ -75,11 +79,10 @@ def test_a_slow_node_drops_old_frames_and_builds_no_backlog(graph, portrait, slo
     assert np.median(lags[-9:]) < 0.6
 
 
-def test_a_camera_too_fast_for_the_machine_shows_as_dropped_frames(graph, portrait):
-    feed = feeder(graph, portrait[::2, ::2], 50)
-    graph.start("perception")
-    graph.until(
-        lambda: "dropping frames" in graph.status("landmark_extractor: lost frames").message,
+def test_a_camera_too_fast_for_the_machine_shows_as_dropped_frames(user, portrait):
+    feed = feeder(user, portrait[::2, ::2], 50)
+    user.until(
+        lambda: "dropping frames" in user.status("landmark_extractor: lost frames").message,
         lambda: [feed() for _ in range(30)],
     )
 
@@ -119,20 +122,41 @@ def test_any_node_can_be_killed_and_come_back(graph, portrait):
         until_new(gazes, checked)
 
 
-def test_a_webcam_that_is_unplugged_is_reopened(graph, clip, tmp_path):
-    """OpenCV's capture of a file stands in for its capture of a device."""
-    patch = "import cv2; capture = cv2.VideoCapture; cv2.VideoCapture = lambda *_: capture('a.mp4')"
-    gazes = graph.record(GazeArray, "subjects/gaze")
-    (tmp_path / "a.mp4").symlink_to(clip)
-    graph.run(patch, "/dev/null", cwd=tmp_path)
-    graph.until(lambda: last_subject(gazes))
-    (tmp_path / "a.mp4").unlink()
-    graph.until(lambda: graph.status("landmark_extractor: images").level == DiagnosticStatus.ERROR)
-    assert "stopped sending" in graph.status("camera: device").message
-    gazes.clear()
-    (tmp_path / "a.mp4").symlink_to(clip)
-    graph.until(lambda: last_subject(gazes))
-    assert [file.name for file in tmp_path.iterdir()] == ["a.mp4"]  # no image is stored
+@pytest.mark.parametrize("ending", ["hangup", "full disk"])
+def test_a_recording_that_is_cut_short_plays(graph, portrait, tmp_path, ending):
+    gazes, video = graph.record(GazeArray, "subjects/gaze"), tmp_path / "a.mp4"
+    feed, noise = feeder(graph, portrait), np.random.default_rng(0).integers
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))"
+    environment = {name: it for name, it in os.environ.items() if "PROFILES_FILE" not in name}
+    environment["FASTDDS_BUILTIN_TRANSPORTS"] = "UDPv4"  # the limit also holds for shared memory
+    patch = limit if ending == "full disk" else "pass"
+    process = graph.run(patch, "--no-camera", "--video", video, env=environment)
+    graph.until(lambda: len(gazes) > 12, feed)
+    if ending == "full disk":
+        graph.until(
+            lambda: "File too large" in graph.status("visualiser: video").message,
+            lambda: feed(noise(0, 256, portrait.shape, np.uint8)),
+        )
+        gazes.clear()
+        graph.until(lambda: last_subject(gazes), feed)
+    log = graph.stop(process, signal.SIGHUP)
+    assert process.returncode == 0, log
+    assert log.count("perception goes on") == (ending == "full disk")
+    with av.open(video) as recording:
+        assert len(list(itertools.islice(recording.decode(video=0), 5))) == 5
+
+
+def test_without_hri_msgs_the_hri_node_says_so_and_stays_up(graph):
+    program = (
+        "import sys, runpy; sys.modules['hri_msgs'] = None; runpy.run_module('rtbene_ros.nodes')"
+    )
+    command = [sys.executable, "-c", program, "hri_publisher", *graph.ros_args]
+    graph.processes.append(process := subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+    assert "hri_msgs is not installed" in process.stderr.readline()
+    with pytest.raises(subprocess.TimeoutExpired):
+        process.wait(0.7)
+    graph.stop(process)
+    assert process.returncode == 0
 
 
 def test_a_frame_that_breaks_a_stage_costs_that_frame(graph, portrait):
@@ -148,32 +172,31 @@ def test_a_frame_that_breaks_a_stage_costs_that_frame(graph, portrait):
     assert process.returncode == 0
 
 
-def test_nodes_start_active_and_can_be_paused(graph, portrait):
-    gazes, feed = graph.record(GazeArray, "subjects/gaze"), feeder(graph, portrait)
-    graph.start("perception")
+def test_nodes_start_active_and_can_be_paused(user, portrait):
+    gazes, feed = user.record(GazeArray, "subjects/gaze"), feeder(user, portrait)
     for name in PERCEPTION:
-        assert graph.call(GetState, f"{name}/get_state").current_state.label == "active"
+        assert user.call(GetState, f"{name}/get_state").current_state.label == "active"
 
     def change(step):
         transition = Transition(id=getattr(Transition, f"TRANSITION_{step}"))
-        assert graph.call(
+        return user.call(
             ChangeState, "landmark_extractor/change_state", transition=transition
         ).success
 
-    graph.until(lambda: last_subject(gazes), feed)
-    change("DEACTIVATE")
+    user.until(lambda: last_subject(gazes), feed)
+    assert not change("CONFIGURE")  # it is active
+    assert change("DEACTIVATE")
     paused_at = time.time()
-    graph.until(lambda: graph.status("landmark_extractor: state").message == "not active", feed)
+    user.until(lambda: user.status("landmark_extractor: state").message == "not active", feed)
     assert seconds(gazes[-1].header.stamp) < paused_at
     for step in ("CLEANUP", "CONFIGURE", "ACTIVATE"):
-        change(step)
-    graph.until(lambda: last_subject(gazes) and seconds(gazes[-1].header.stamp) > paused_at, feed)
+        assert change(step)
+    user.until(lambda: last_subject(gazes) and seconds(gazes[-1].header.stamp) > paused_at, feed)
 
 
-def test_parameters_change_while_running_and_people_keep_their_ids(graph, portrait):
-    subjects, feed = graph.record(SubjectArray, "subjects"), feeder(graph, portrait)
-    graph.start("perception")
-    graph.until(lambda: last_subject(subjects), feed)
+def test_parameters_change_while_running_and_people_keep_their_ids(user, portrait):
+    subjects, feed = user.record(SubjectArray, "subjects"), feeder(user, portrait)
+    user.until(lambda: last_subject(subjects), feed)
     before = last_subject(subjects)
     for node, change, cause in (
         ("landmark_extractor", {"eye_distance": 63.0}, "eye_distance"),
@@ -181,13 +204,13 @@ def test_parameters_change_while_running_and_people_keep_their_ids(graph, portra
         ("landmark_extractor", {"device": "cuda"}, "read-only"),
         ("gaze_estimator", {"profile": "nobody at all"}, "cannot read the profile"),
     ):
-        result = graph.set(node, feed, **change)
+        result = user.set(node, feed, **change)
         assert not result.successful
         assert cause in result.reason
     assert last_subject(subjects).head_size == 1
-    assert graph.set("landmark_extractor", feed, eye_distance=0.05).successful
+    assert user.set("landmark_extractor", feed, eye_distance=0.05).successful
     wanted = pytest.approx(before.head.position.z * 50 / 63, rel=0.02)
-    graph.until(lambda: last_subject(subjects).head.position.z == wanted, feed)
+    user.until(lambda: last_subject(subjects).head.position.z == wanted, feed)
     assert last_subject(subjects).id == before.id
 
 

@@ -1,22 +1,28 @@
 """Real frames through the real nodes, as a subscriber sees them."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from commands import assert_one_line_error, rtbene
+from hri_msgs.msg import IdsList
 from messages import SEPARATE, feeder, last_subject, matrix, seconds, xyz
 from pictures import EYES_SHUT
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.time import Time
 from rtbene_ros.msg import (
+    Blink,
     BlinkArray,
     BlinkEvent,
+    BlinkStatisticsArray,
+    Episode,
     EyeState,
     FaceArray,
     Gaze,
     GazeArray,
     SubjectArray,
+    SummaryArray,
 )
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
@@ -27,7 +33,10 @@ from rtbene_ros import Camera
 from rtbene_ros.geometry.directions import degrees_between
 from rtbene_ros.io.encodings import to_bgr
 from rtbene_ros.io.reading import Source
+from rtbene_ros.nodes.channels import GAZES, Input, Output
 from rtbene_ros.nodes.images import from_bgr
+from rtbene_ros.nodes.timing import Moment
+from rtbene_ros.study.observer import Observer, yaw_and_pitch
 
 
 @pytest.mark.parametrize("nodes", [("perception",), SEPARATE], ids=["one process", "four"])
@@ -40,12 +49,14 @@ def test_a_clip_gives_the_same_people_blinks_and_gaze_as_the_pipeline(graph, pip
         graph.record(BlinkEvent, "subjects/blink_events"),
         graph.record(FaceArray, "faces"),
     )
+    statistics = graph.record(BlinkStatisticsArray, "subjects/blink_statistics")
     for name in nodes:
         graph.start(name)
     outputs = ("faces", "subjects", "subjects/blink_events", "subjects/gaze")
     graph.until(lambda: all(graph.node.count_publishers(topic) for topic in outputs))
     camera = graph.start("camera", "-p", f"source:={clip}")
     graph.until(lambda: camera.poll() is not None and len(gazes) >= 70 and len(blinks) >= 70)
+    graph.until(lambda: len(statistics) >= 70)
     assert camera.returncode == 0
 
     expected = [result for _, result in pipeline.process_file(clip)]
@@ -63,20 +74,88 @@ def test_a_clip_gives_the_same_people_blinks_and_gaze_as_the_pipeline(graph, pip
     assert [event.kind for event in events] == [BlinkEvent.BLINK] * 2
     got_blinks = [(seconds(event.start) - origin, event.duration) for event in events]
     np.testing.assert_allclose(got_blinks, wanted_blinks, atol=1e-4)
+    (figures,), wanted = statistics[-1].subjects, expected[-1].subjects[0].statistics
+    assert (figures.covered, figures.perclos) == pytest.approx(
+        (wanted.covered, wanted.perclos), 1e-3
+    )
+    assert figures.blink_rate == blinks[-1].subjects[0].blink_rate == Blink.NO_RATE
     assert 5 < len(faces) < 20
     assert all(len(message.subjects) == 1 for message in faces)
 
 
-def test_frames_markers_and_the_annotated_image_agree_with_the_messages(graph, portrait):
-    gazes, subjects = (
-        graph.record(GazeArray, "subjects/gaze"),
-        graph.record(SubjectArray, "subjects"),
+def test_episodes_and_summaries_are_those_of_the_pipelines_results(graph, pipeline, clip):
+    episodes = graph.record(Episode, "subjects/episodes")
+    summaries = graph.record(SummaryArray, "subjects/summary")
+    gazes = graph.record(GazeArray, "subjects/gaze")
+    process = graph.run("pass", clip, "--speed", "0")
+    observer = Observer()
+    wanted = [it for _, result in pipeline.process_file(clip) for it in observer.process(result)]
+    wanted += observer.finish()
+    graph.until(lambda: process.poll() is not None and len(episodes) >= len(wanted), seconds=40)
+    graph.until(lambda: summaries[-1].header == gazes[-1].header)
+
+    origin = seconds(gazes[0].header.stamp)
+    got = sorted((it.kind, seconds(it.start) - origin, it.duration, it.cut) for it in episodes)
+    expected = sorted(
+        (getattr(Episode, it.kind.name), it.start, it.duration, it.cut) for it in wanted
     )
-    tf, pictures = graph.record(TFMessage, "/tf"), graph.record(Image, "subjects/image")
-    markers = graph.record(MarkerArray, "subjects/markers")
-    graph.start("perception")
-    graph.until(
-        lambda: min(map(len, (gazes, subjects, tf, pictures, markers))) > 8, feeder(graph, portrait)
+    np.testing.assert_allclose(got, expected, atol=0.05)
+    fixation = next(it for it in episodes if it.kind == Episode.FIXATION)
+    first = next(it for it in wanted if it.direction)
+    assert yaw_and_pitch(*xyz(fixation.direction)) == pytest.approx(first.direction, abs=1)
+    (summary,) = summaries[-1].subjects
+    assert summary.time_seen == pytest.approx(observer.summaries()[0].time_seen, abs=1e-3)
+    assert summary.blink_rate == summary.NO_FIGURE
+    assert [it.count for it in summary.episodes if it.kind == Episode.BLINK] == [2]
+
+
+def test_the_ros_graph_shows_every_edge_within_one_process(user):
+    user.record(MarkerArray, "subjects/markers")
+    user.record(IdsList, "humans/faces/tracked")
+    edges = {
+        "faces": {"landmark_extractor"},
+        "subjects": {"blink_estimator", "gaze_estimator", "hri_publisher", "visualiser"},
+        "subjects/blink": {"gaze_estimator", "hri_publisher", "visualiser"},
+        "subjects/gaze": {"attention_estimator", "screen_estimator", "visualiser"},
+        "subjects/screen": {"visualiser"},
+    }
+
+    def subscribers(topic):
+        found = user.node.get_subscriptions_info_by_topic(f"{user.namespace}/{topic}")
+        return {it.node_name for it in found}
+
+    user.until(lambda: {topic: subscribers(topic) for topic in edges} == edges)
+
+
+def test_a_neighbour_gets_the_result_itself_once_and_a_message_is_made_only_for_others(graph):
+    made, got, result = [], [], {}
+
+    def write(items, header):
+        made.append(header)
+        return GAZES.write(items, header)
+
+    channel = replace(GAZES, write=write)
+    output, moment = Output(graph.node, channel), Moment(Header(), 0.0)
+    Input(graph.node, channel, lambda _, items: got.append(items), 1).connect(output)
+    output.publish(moment, result)
+    assert not made
+    heard = graph.record(GazeArray, "subjects/gaze")
+    output.publish(moment, result)
+    graph.until(lambda: heard)
+    graph.executor.spin_once(0.05)
+    assert [items is result for items in got] == [True, True]
+    assert len(made) == 1
+
+
+def test_frames_markers_and_the_annotated_image_agree_with_the_messages(user, portrait):
+    gazes, subjects = (
+        user.record(GazeArray, "subjects/gaze"),
+        user.record(SubjectArray, "subjects"),
+    )
+    tf, pictures = user.record(TFMessage, "/tf"), user.record(Image, "subjects/image")
+    markers = user.record(MarkerArray, "subjects/markers")
+    user.until(
+        lambda: min(map(len, (gazes, subjects, tf, pictures, markers))) > 8, feeder(user, portrait)
     )
 
     header = markers[4].markers[0].header
@@ -94,28 +173,28 @@ def test_frames_markers_and_the_annotated_image_agree_with_the_messages(graph, p
 
     drawn = {marker.ns: marker for marker in markers[4].markers}
     assert drawn[""].action == Marker.DELETEALL
+    assert drawn["label"].scale.x == 0.02  # the width of a space
     assert drawn["label"].text == f"{gaze.id} open"
     tail, tip = map(xyz, drawn["gaze"].points)
     assert tip - tail == pytest.approx(0.4 * xyz(gaze.direction))
     assert 0.005 < (to_bgr(pictures[-1]) != portrait).mean() < 0.2
 
 
-def test_closed_eyes_have_no_gaze_and_an_empty_room_still_gets_messages(graph, demo):
-    gazes, tf = graph.record(GazeArray, "subjects/gaze"), graph.record(TFMessage, "/tf")
-    graph.start("perception")
-    feed = feeder(graph, demo[EYES_SHUT])
-    graph.until(lambda: last_subject(gazes) and len(tf) > 3, feed)
+def test_closed_eyes_have_no_gaze_and_an_empty_room_still_gets_messages(user, demo):
+    gazes, tf = user.record(GazeArray, "subjects/gaze"), user.record(TFMessage, "/tf")
+    feed = feeder(user, demo[EYES_SHUT])
+    user.until(lambda: last_subject(gazes) and len(tf) > 3, feed)
     gaze = last_subject(gazes)
     assert (gaze.valid, gaze.status) == (False, Gaze.EYES_CLOSED)
     assert f"gaze_{gaze.id}" not in {t.child_frame_id for message in tf for t in message.transforms}
-    graph.until(lambda: not gazes[-1].subjects, lambda: feed(np.zeros_like(demo[0])))
+    user.until(lambda: not gazes[-1].subjects, lambda: feed(np.zeros_like(demo[0])))
 
 
-def test_a_best_effort_camera_with_its_calibration(graph, look, portrait):
+def test_a_best_effort_camera_with_its_calibration(graph, look, portrait, capfd):
     gazes = graph.record(GazeArray, "subjects/gaze")
     feed = feeder(graph, portrait, qos_profile_sensor_data)
     info = graph.node.create_publisher(CameraInfo, "camera_info", qos_profile_sensor_data)
-    graph.start("perception")
+    process = graph.start("perception")
     graph.until(lambda: last_subject(gazes), lambda: (info.publish(CameraInfo()), feed()))
     assert xyz(last_subject(gazes).origin) == pytest.approx(look(portrait).head.position, abs=0.01)
 
@@ -127,6 +206,7 @@ def test_a_best_effort_camera_with_its_calibration(graph, look, portrait):
     assert xyz(last_subject(gazes).origin) == pytest.approx(
         look(portrait, camera).head.position, abs=0.02
     )
+    assert "No messages will be" not in graph.stop(process) + capfd.readouterr().err
 
 
 @pytest.mark.parametrize("step", [0, 40_000_000], ids=["unstamped", "from zero"])

@@ -1,6 +1,7 @@
 """What robots ask of it: calibration, attention, a moving head and ROS4HRI."""
 
 import json
+import resource
 import signal
 import subprocess
 import sys
@@ -11,8 +12,8 @@ import numpy as np
 import pytest
 from geometry_msgs.msg import PointStamped
 from hri_msgs import msg as hri
-from messages import feeder, last_subject, seconds, xyz
-from pictures import EYES_SHUT, LOOKS_UP_AND_LEFT
+from messages import feeder, last_subject, link, seconds, xyz
+from pictures import EYES_SHUT, LOOKS_UP_AND_LEFT, with_dark_glasses
 from rtbene_ros.msg import Attention, AttentionArray, Gaze, GazeArray, SubjectArray
 from rtbene_ros.srv import BindProfile, Calibrate
 from scipy.spatial.transform import Rotation
@@ -23,17 +24,14 @@ from tf2_msgs.msg import TFMessage
 from rtbene_ros import Camera
 from rtbene_ros.geometry.directions import degrees_between, unit
 from rtbene_ros.io.encodings import to_bgr
-from rtbene_ros.nodes.base import LATCHED
-from rtbene_ros.nodes.convert import to_point, to_transform
+from rtbene_ros.nodes.channels import LATCHED
 from rtbene_ros.nodes.images import from_bgr
-
-STILL = np.array([0, 0, 0, 1.0])
+from rtbene_ros.nodes.primitives import to_point, to_transform
 
 
 def place(graph, frame, position):
-    link = to_transform(Header(frame_id="lens"), frame, position, STILL)
     graph.node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(
-        TFMessage(transforms=[link])
+        TFMessage(transforms=[link("lens", frame, position)])
     )
 
 
@@ -43,12 +41,13 @@ def test_a_person_is_calibrated_and_the_profile_unbound_and_bound_again(graph, p
         graph.record(SubjectArray, "subjects"),
     )
     feed = feeder(graph, portrait)
-    graph.start("perception", "-p", f"profile_folder:={tmp_path}")
+    process = graph.start("perception", "-p", f"profile_folder:={tmp_path}")
     assert "nobody is" in graph.call(Calibrate, "subjects/calibrate", profile="a").message
     graph.until(lambda: len(gazes) > 8, feed)
     plain = last_subject(gazes)
     wanted = unit(xyz(plain.direction) + np.array([0, 0.12, 0]))
-    target = PointStamped(point=to_point(xyz(plain.origin) + 50 * wanted))
+    place(graph, "star", xyz(plain.origin) + 50 * wanted)
+    target = PointStamped(header=Header(frame_id="star"))  # the first frame that is asked for
 
     def until_gaze(direction):
         graph.until(
@@ -58,6 +57,17 @@ def test_a_person_is_calibrated_and_the_profile_unbound_and_bound_again(graph, p
     away = PointStamped(point=to_point(np.array([-5.0, 0, 0])))
     refused = graph.call(Calibrate, "subjects/calibrate", action=feed, profile="a", target=away)
     assert "degrees away" in refused.message
+    lost = PointStamped(header=Header(frame_id="moon"))
+    refused = graph.call(Calibrate, "subjects/calibrate", action=feed, profile="a", target=lost)
+    assert "no transform to moon" in refused.message
+    count = len(gazes)
+    graph.until(lambda: len(gazes) > count + 8, feed)
+
+    limits = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (0, limits[1]))  # as on a full disk
+    refused = graph.call(Calibrate, "subjects/calibrate", action=feed, profile="a", target=target)
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, limits)
+    assert refused.message == f"cannot write {tmp_path}/a.json: File too large"
     assert not list(tmp_path.iterdir())
     done = graph.call(
         Calibrate, "subjects/calibrate", action=feed, profile="a", target=target, eye_distance=0.056
@@ -74,11 +84,14 @@ def test_a_person_is_calibrated_and_the_profile_unbound_and_bound_again(graph, p
         until_gaze(direction)
 
 
-def test_a_look_at_a_tf_frame_is_timed_and_a_missing_frame_is_named(graph, look, portrait):
+def test_a_look_at_a_tf_frame_is_timed_and_a_missing_frame_is_named(
+    graph, look, portrait, tmp_path
+):
     attention, feed = graph.record(AttentionArray, "subjects/attention"), feeder(graph, portrait)
     gaze = look(portrait).gaze
+    graph.status("attention_estimator: frames")
     place(graph, "cup", gaze.origin + gaze.direction)
-    graph.start("perception", "-p", "targets:=cup, saucer")
+    graph.start("perception", "-p", "targets:=[cup, saucer]")
     graph.until(
         lambda: (
             last_subject(attention)
@@ -92,6 +105,11 @@ def test_a_look_at_a_tf_frame_is_timed_and_a_missing_frame_is_named(graph, look,
         lambda: "no transform to saucer" in graph.status("attention_estimator: frames").message,
         feed,
     )
+    assert not graph.has_reported("attention_estimator: frames", "cup")
+
+    (file := tmp_path / "targets.yaml").write_text("room: {yaw: [-80, 80], pitch: [-80, 80]}")
+    assert graph.set("attention_estimator", feed, targets="", targets_file=str(file)).successful
+    graph.until(lambda: last_subject(attention).target == "room", feed)
 
 
 def test_on_a_moving_head_a_fixation_stays_a_fixation(graph, demo):
@@ -162,13 +180,12 @@ def test_the_example_turns_the_head_to_whoever_looks_at_it(graph):
     graph.stop(graph.processes[0], signal.SIGKILL)
 
 
-def test_ros4hri_topics_come_and_go_with_the_face(graph, look, demo):
+def test_ros4hri_topics_come_and_go_with_the_face(user, look, demo):
     tracked, feed = (
-        graph.record(hri.IdsList, "humans/faces/tracked"),
-        feeder(graph, demo[EYES_SHUT]),
+        user.record(hri.IdsList, "humans/faces/tracked"),
+        feeder(user, demo[EYES_SHUT]),
     )
-    graph.start("perception")
-    graph.until(lambda: tracked and tracked[-1].ids, feed)
+    user.until(lambda: tracked and tracked[-1].ids, feed)
     prefix, subject = f"humans/faces/{tracked[-1].ids[0]}", look(demo[EYES_SHUT])
     kinds = {
         "roi": hri.NormalizedRegionOfInterest2D,
@@ -177,8 +194,8 @@ def test_ros4hri_topics_come_and_go_with_the_face(graph, look, demo):
         "aligned": Image,
         "facs": hri.FacialActionUnits,
     }
-    heard = [graph.record(kind, f"{prefix}/{name}") for name, kind in kinds.items()]
-    graph.until(lambda: all(heard), feed)
+    heard = [user.record(kind, f"{prefix}/{name}") for name, kind in kinds.items()]
+    user.until(lambda: all(heard), feed)
     roi, landmarks, cropped, aligned, facs = (messages[-1] for messages in heard)
 
     assert [roi.xmin, roi.ymin, roi.xmax, roi.ymax] == pytest.approx(
@@ -194,12 +211,17 @@ def test_ros4hri_topics_come_and_go_with_the_face(graph, look, demo):
     assert facs.intensity[43] > 0.5
     assert roi.header.frame_id == "lens"
 
-    graph.until(
-        lambda: not graph.node.count_publishers(f"{prefix}/roi"),
+    units, hidden = heard[-1], with_dark_glasses(demo[EYES_SHUT], subject)
+    user.until(lambda: units[-1].intensity[71], lambda: feed(hidden))
+    assert units[-1].intensity[43] > 0.5  # they are not said to have reopened
+    assert units[-1].confidence[43] == 0
+
+    user.until(
+        lambda: not user.node.count_publishers(f"{prefix}/roi"),
         lambda: feed(np.zeros_like(demo[0])),
     )
     assert not tracked[-1].ids
-    graph.until(lambda: tracked[-1].ids, feed)
+    user.until(lambda: tracked[-1].ids, feed)
 
 
 @pytest.mark.parametrize(
@@ -217,9 +239,8 @@ def test_the_hri_messages_are_those_of_the_real_package(graph, name, start):
     assert str(publisher.topic_type_hash).startswith(f"RIHS01_{start}")
 
 
-def test_the_annotated_image_comes_compressed(graph, portrait):
-    pictures = graph.record(CompressedImage, "subjects/image/compressed")
-    graph.start("perception")
-    graph.until(lambda: pictures, feeder(graph, portrait))
+def test_the_annotated_image_comes_compressed(user, portrait):
+    pictures = user.record(CompressedImage, "subjects/image/compressed")
+    user.until(lambda: pictures, feeder(user, portrait))
     assert len(pictures[0].data) < portrait.size / 10
     assert 0.5 < cv2.absdiff(to_bgr(pictures[0]), portrait).mean() < 10

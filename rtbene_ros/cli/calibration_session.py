@@ -1,21 +1,20 @@
 """Calibrating one person on dots that a screen shows."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from rtbene_ros.arrays import Array, Image
+from rtbene_ros.calibration.dot_window import Dot, Show
 from rtbene_ros.calibration.fit import Sample, fit_profile, steady_frames
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.pipeline import Pipeline
 from rtbene_ros.results import Subject
 from rtbene_ros.screen.plane import Screen
 
-Dot = tuple[float, float]  # shares of the screen's width and height
-Show = Callable[[Dot, float, str], None]  # a dot, how far its look has got from 0 to 1, and a hint
 _LOW, _HIGH = 0.07, 0.93
 DOTS: list[Dot] = [
     *((0.5, 0.5), (_LOW, _LOW), (_HIGH, _LOW), (_HIGH, _HIGH), (_LOW, _HIGH)),
