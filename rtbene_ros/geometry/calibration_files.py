@@ -56,6 +56,8 @@ def _from_matrices(about: dict[str, Any]) -> dict[str, Any]:
     lens = about["distortion_coefficients"]
     d = numbers("distortion_coefficients", lens["data"])
     model = about.get("distortion_model", "plumb_bob")
+    if model == "plumb_bob" and lens.get("cols") == "5" and any(d[5:]):
+        raise RtbeneError(f"plumb_bob has 5 distortion values, not {len(d)}; write 0.5, not 0,5")
     if "fisheye_model" in about:
         model = "equidistant" if _whole(about, "fisheye_model") else "plumb_bob"
     elif "dt" in lens and len(d) == 4 and "distortion_model" not in about:

@@ -67,7 +67,8 @@ class Camera:
         fisheye, lens = model == "equidistant", tuple(map(float, d))
         if fisheye and not any(lens[4:]):  # some drivers pad it to five values
             lens = (*lens, 0.0, 0.0, 0.0, 0.0)[:4]
-        lens = lens if any(lens[8:]) else lens[:8]  # OpenCV pads it to fourteen
+        if len(lens) in (12, 14) and not any(lens[8:]):  # as OpenCV pads it
+            lens = lens[:8]
         lens = lens if fisheye or any(lens) else ()
         return cls(int(width), int(height), fx, fy, cx, cy, lens, fisheye)
 

@@ -27,6 +27,11 @@ KALIBR = f"""cam0:
   intrinsics: [700, 710, 395, 305]
   resolution: [800, 600]
 """
+COMMAS = """image_width: 800
+image_height: 600
+camera_matrix: {rows: 3, cols: 3, data: [700, 0, 395, 0, 710, 305, 0, 0, 1]}
+distortion_coefficients: {rows: 1, cols: 5, data: [0,05, -0,1, 0, 0, 0,01]}
+"""
 
 
 @pytest.fixture
@@ -88,9 +93,10 @@ def test_an_echoed_binning_counts(read):
         (KALIBR.replace("radtan", "fov"), "fov"),
         (ECHO.replace("700.0", "700,5"), "9 numbers"),
         (ECHO.replace("800", "1.280"), "whole number"),
+        (COMMAS, "not 8; write 0.5"),
         ("width: 640\n" + ECHO, "twice"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_what_could_be_misread_is_refused(read, text, cause):
     with pytest.raises(RtbeneError, match=f"lens.txt: .*{cause}"):
