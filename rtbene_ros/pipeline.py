@@ -70,6 +70,7 @@ class Pipeline:
         self._gaze = GazeEstimator(GazeSettings.among(settings), runtime)
         self._detector = FaceDetector(DetectorSettings.among(settings), runtime)
         self._landmarks = LandmarkExtractor(LandmarkSettings.among(settings), runtime)
+        self._gaze.profiles.watch(self._landmarks.use_eye_distances)
         self._attention = AttentionEstimator(AttentionSettings.among(settings))
         self._screen = ScreenEstimator(ScreenSettings.among(settings), runtime)
         regions = RegionSettings.among(settings)
@@ -126,7 +127,6 @@ class Pipeline:
         screen_pose: Pose | None = None,
     ) -> Result:
         proposals = self._detector.process(image, time)
-        self._landmarks.eye_distances = self._gaze.profiles.eye_distances
         faces = self._landmarks.process(image, time, proposals, camera, depth)
         readings, events = self._blink.process(faces, time)
         eyes = [reading.eyes for reading in readings]
@@ -185,7 +185,7 @@ class Pipeline:
         except RtbeneError as error:
             damage = error
         if held:
-            held[1].events.extend(self._blink.finish() if held[0].index else [])
+            held[1].events.extend(self._blink.finish())
             yield held
         if damage:
             raise damage

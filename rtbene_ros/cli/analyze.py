@@ -23,9 +23,8 @@ from rtbene_ros.io.reading import Frame, Source
 from rtbene_ros.io.records import to_line, to_record
 from rtbene_ros.pipeline import Pipeline
 from rtbene_ros.results import Result
-from rtbene_ros.settings import PIPELINE_SETTINGS
+from rtbene_ros.settings import PIPELINE_SETTINGS, EpisodeSettings
 from rtbene_ros.study.charts import clock_time
-from rtbene_ros.study.episodes import EpisodeSettings
 from rtbene_ros.study.people import Tracks
 from rtbene_ros.study.result_file import ResultFile
 from rtbene_ros.study.tables import make_tables

@@ -8,8 +8,7 @@ from typing import Any
 from rtbene_ros.cli.options import Commands, add_command, add_settings, refuse_overwriting
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.gaze.targets import Point, Target, read_targets, to_target
-from rtbene_ros.settings import AttentionSettings
-from rtbene_ros.study.episodes import EpisodeSettings
+from rtbene_ros.settings import AttentionSettings, EpisodeSettings
 from rtbene_ros.study.people import Correction, read_corrections
 from rtbene_ros.study.tables import FORMATS, make_tables
 

@@ -101,8 +101,9 @@ class _Decoder:
         self.period = 1 / float(stream.guessed_rate or stream.average_rate or _DEFAULT_RATE)
         self.pixel_shape = float(stream.sample_aspect_ratio or 1)  # width over height
         self.look_ahead = 8 if codec.has_b_frames else 0
+        self._tick = stream.time_base or 0  # in older PyAVs, the last frames have none of their own
         # An AVI's header counts ticks as frames, and only that count outlives a cut.
-        counted = stream.frames * float(stream.time_base or 0)
+        counted = float(stream.frames * self._tick)
         self._stated = max((video.duration or 0) / av.time_base, counted)
         self.length = stream.frames or round(self._stated / self.period) or None
         self._count, self._reached = 0, 0.0
@@ -119,7 +120,7 @@ class _Decoder:
                 if frame.is_corrupt:
                     self._note_damage()
                 self._count += 1
-                yield frame, None if frame.pts is None else frame.time
+                yield frame, None if frame.pts is None else float(frame.pts * self._tick)
 
     def _packets(self) -> Iterator[Any]:
         """The video's, and then None, which empties the decoder."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Generic, TypeVar
 
-from rtbene_ros.settings import EpisodeSettings as EpisodeSettings
+from rtbene_ros.settings import EpisodeSettings
 
 _ROUNDING = 1e-3  # seconds; three frames at 30 a second last 0.1 s, however they were stamped
 Label = TypeVar("Label", bound=Hashable)

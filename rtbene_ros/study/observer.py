@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from rtbene_ros.gaze.attention import MAX_GAP
 from rtbene_ros.geometry.directions import angles_of
 from rtbene_ros.results import Attention, BlinkEvent, Gaze, Result, TargetKind
-from rtbene_ros.study.episodes import Episode, EpisodeKind, EpisodeSettings, Fixations, Run, Runs
+from rtbene_ros.settings import EpisodeSettings
+from rtbene_ros.study.episodes import Episode, EpisodeKind, Fixations, Run, Runs
 from rtbene_ros.study.summary import Summary
 
 _MAX_FRAME_TIME = 0.5  # seconds that one frame can speak for

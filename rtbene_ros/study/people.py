@@ -56,7 +56,7 @@ def read_corrections(path: str | Path) -> list[Correction]:
         if not isinstance(about, dict) or not all(isinstance(it, dict) for it in about.values()):
             raise RtbeneError("write a line for each recording, such as `a.mp4: {p1: Anna}`")
         return [
-            Correction(person, None if name == DROP else name, source)
+            Correction(person, None if str(name).lower() == DROP else name, source)
             for source, names in about.items()
             for person, name in names.items()
         ]

@@ -11,9 +11,8 @@ from rtbene_ros.gaze.targets import Target
 from rtbene_ros.io.records import Record
 from rtbene_ros.io.summaries import csv_rows
 from rtbene_ros.runtime.files import MARK, check_suffix, refuse_foreign
-from rtbene_ros.settings import AttentionSettings
+from rtbene_ros.settings import AttentionSettings, EpisodeSettings
 from rtbene_ros.study.columns import BlinkTable, EpisodeTable, FrameTable, SummaryTable
-from rtbene_ros.study.episodes import EpisodeSettings
 from rtbene_ros.study.observer import Observer
 from rtbene_ros.study.people import Cast, Correction
 from rtbene_ros.study.recording import Output, Recording, Retargeting

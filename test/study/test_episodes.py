@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from rtbene_ros.results import Attention, BlinkEvent, EventKind, TargetKind
-from rtbene_ros.study.episodes import EpisodeKind, EpisodeSettings, Fixations
+from rtbene_ros.settings import EpisodeSettings
+from rtbene_ros.study.episodes import EpisodeKind, Fixations
 from rtbene_ros.study.observer import Observer, Sighting
 from rtbene_ros.study.summary import LOOKS
 
