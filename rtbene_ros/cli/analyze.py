@@ -1,7 +1,6 @@
 """`rtbene analyze`."""
 
 import argparse
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -69,10 +68,9 @@ def analyze(arguments: argparse.Namespace) -> int:
     pipeline = Pipeline(camera, targets, **settings)
     cv2.setNumThreads(settings.get("threads", 1))
 
-    recipe = [sorted(settings.items()), camera, targets, arguments.topic, arguments.with_landmarks]
-    if arguments.video:  # one video of all the inputs cannot be taken up again
-        recipe.append(time.time())
-    with Batch(outputs.results.resolve(), repr(recipe), [path for path, _ in kinds]) as batch:
+    choices = sorted(settings.items()), camera, targets, arguments.topic, arguments.with_landmarks
+    recipe = None if arguments.video else repr(choices)  # one video of all needs every frame again
+    with Batch(outputs.results.resolve(), recipe, [path for path, _ in kinds]) as batch:
         _Run(arguments, pipeline, inputs, batch).through(copies)
         if batch.is_empty:
             return 1

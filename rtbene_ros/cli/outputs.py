@@ -56,9 +56,8 @@ class Outputs:
     def has_written(self, path: Path) -> bool:
         """Whether an earlier run of the same command wrote this file."""
         in_folder = self._folder and path.resolve().is_relative_to(self._folder.resolve())
-        mark = self._marks.get(
-            path.resolve(), MARK if in_folder and ".annotated." in path.name else ""
-        )
+        is_copy = in_folder and ".annotated." in path.name
+        mark = MARK if is_copy else self._marks.get(path.resolve(), "")
         return bool(mark) and path.is_file() and is_ours(path, mark)
 
     def check(self, inputs: Iterable[Path], copies: Iterable[Path]) -> None:

@@ -24,13 +24,13 @@ class Batch:
     """Until `commit`, the work is in NAME.partial.jsonl, and the earlier result stays as it is.
 
     An input counts as done if it was read whole under the same `recipe`, which describes the
-    settings, and its files have not changed since.
+    settings, and its files have not changed since. Without a recipe, none does.
     """
 
-    def __init__(self, output: Path, recipe: str, inputs: Iterable[Path]) -> None:
+    def __init__(self, output: Path, recipe: str | None, inputs: Iterable[Path]) -> None:
         self.partial, self._output = partial_path(output), output
         self._progress, self._heading = progress_path(output), json.dumps([MARK, recipe])
-        self._keys = _keys_of(inputs)
+        self._keys, self._can_go_on = _keys_of(inputs), recipe is not None
         self._spans: dict[str, tuple[int, int]] = {}  # of each input's bytes in the partial file
         with writing(self.partial):
             self._file = self.partial.open("ab", buffering=0)
@@ -56,13 +56,13 @@ class Batch:
             return
         _log.warning(
             "stopped: %s has %d of %d inputs whole; the same command finishes the job",
-            *(self.partial, len(self._done), len(self._keys)),
+            *(self.partial, self._count(self._done), len(self._keys)),
         )
 
     @property
     def is_empty(self) -> bool:
-        """Whether no frame has been read."""
-        return not self._size
+        """Whether none of these inputs has given a frame."""
+        return all(start == end for start, end in (self._spans[key] for key in self._keys))
 
     def is_done(self, index: int) -> bool:
         """Whether the input of this number need not be read."""
@@ -89,7 +89,7 @@ class Batch:
     def put_in_order(self) -> None:
         """Make the partial file what a single run would have written."""
         spans = [self._spans[key] for key in self._keys]
-        if [start for start, _ in spans] == [0, *(end for _, end in spans[:-1])]:
+        if [*(start for start, _ in spans), self._size] == [0, *(end for _, end in spans)]:
             return
         with written_whole(self.partial) as part:
             with self.partial.open("rb") as old, part.open("wb") as new:
@@ -116,18 +116,21 @@ class Batch:
     def _read_progress(self) -> dict[str, tuple[int, int]]:
         size = self.partial.stat().st_size
         lines = self._progress.read_text().split("\n")[:-1] if self._progress.exists() else []
-        if lines[:1] != [self._heading]:
+        if not self._can_go_on or lines[:1] != [self._heading]:
             if size:
-                _log.warning("starting afresh: %s is not from these settings", self.partial)
+                _log.warning("starting afresh: %s cannot go on with these options", self.partial)
             return {}
-        wanted, done = set(self._keys), {}
+        done = {}
         with suppress(ValueError):  # a power loss can leave either file short
             for key, start, end in map(json.loads, lines[1:]):
-                if key in wanted and end <= size:
+                if end <= size:
                     done[key] = start, end
         if done:
-            _log.info("going on: %d of %d inputs are done", len(done), len(self._keys))
+            _log.info("going on: %d of %d inputs are done", self._count(done), len(self._keys))
         return done
+
+    def _count(self, done: dict[str, tuple[int, int]]) -> int:
+        return sum(key in done for key in self._keys)
 
 
 def _keys_of(inputs: Iterable[Path]) -> list[str]:

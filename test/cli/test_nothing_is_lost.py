@@ -130,6 +130,7 @@ def test_only_what_is_new_changed_or_was_unreadable_is_read_again():
     for file in files:
         file.write_text(file.name)
     assert run_batch([a, c, d, e, f], stop=True, broken="d") == "acdef"
+    assert run_batch([b], stop=True, broken="b") == "b"  # which leaves the others' work
     e.write_text("changed")
     assert run_batch([a, b, d, e, f, a]) == "bdea"
     assert Path("r.jsonl").read_text().split() == ["a", "b", "d", "changed", "f", "a"]

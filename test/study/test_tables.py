@@ -91,6 +91,7 @@ def test_python_and_the_table_agree_on_the_clip(pipeline, clip):
         else:
             assert row["gaze_yaw"] == ""
     episodes += observer.finish()
+    assert observer.summaries()[0].time_readable == pytest.approx(subject.statistics.covered)
     assert [(it["kind"], float(it["end"])) for it in rows("e.csv")] == [
         (it.kind.value, pytest.approx(it.end, abs=1e-5)) for it in episodes
     ]
@@ -274,7 +275,7 @@ def test_the_guides_commands_take_clips_to_a_plot(demo):
     pytest.importorskip("pandas")
     Path("clips").mkdir()
     awake = [cv2.resize(it, (256, 144), interpolation=cv2.INTER_AREA) for it in demo[140::2]]
-    away = [awake[0] * 0] * 40
+    away = [awake[0] * 0] * 96
     write_video("clips/first.mp4", awake[:70] + away + awake[70:140], rate=12, preset="ultrafast")
     write_video("clips/second.mp4", awake[:130], rate=12, preset="ultrafast")
     variables = {}
