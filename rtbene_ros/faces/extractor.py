@@ -43,7 +43,7 @@ class LandmarkExtractor:
 
     def __init__(self, settings: LandmarkSettings, runtime: RuntimeSettings) -> None:
         self.settings = settings
-        self.eye_distances: Mapping[str, float] = {}  # as in `Profiles`
+        self._eye_distances: Mapping[str, float] = {}
         self.left_out = 0  # faces beyond `max_subjects` at the last search
         self._mesh = MeshFitter(runtime, settings.landmarks)
         self._said: set[str] = set()
@@ -55,7 +55,7 @@ class LandmarkExtractor:
 
     def use_eye_distances(self, distances: Mapping[str, float]) -> None:
         """Metres between the pupils by id, as `Profiles` gives them."""
-        self.eye_distances = distances
+        self._eye_distances = distances
 
     def reset(self) -> None:
         """Forget everybody."""
@@ -168,7 +168,7 @@ class LandmarkExtractor:
     ) -> Face:
         head = estimate_head_pose(mesh.shape.take(RIGID_POINTS, axis=0))
         box = np.minimum(np.maximum(mesh.box, 0), (camera.width, camera.height) * 2)
-        known = self.eye_distances.get(name, self.eye_distances.get(""))
+        known = self._eye_distances.get(name, self._eye_distances.get(""))
         size = (known or self.settings.eye_distance) / TEMPLATE_EYE_DISTANCE
         if measured := self._sizes.get(name):
             size = measured.update(depth, mesh, head, camera) or size

@@ -12,7 +12,6 @@ from ai_edge_litert.interpreter import Interpreter
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.errors import RtbeneError, muted_libraries
 from rtbene_ros.runtime.devices import checked_device, noise, the_faster
-from rtbene_ros.runtime.devices import choose_device as choose_device
 from rtbene_ros.settings import RuntimeSettings
 
 # Takes float32 arrays whose first axis is the batch, and returns the same. Images are NHWC.
