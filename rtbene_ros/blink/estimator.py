@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass
 
+from rtbene_ros.blink.context import Context
 from rtbene_ros.blink.events import EventDetector
-from rtbene_ros.blink.eyes import EyeReader
+from rtbene_ros.blink.eyes import EyeReader, head_pitch
 from rtbene_ros.blink.statistics import StatisticsWindow
 from rtbene_ros.results import BlinkEvent, BlinkReading, Face
 from rtbene_ros.settings import BlinkSettings, RuntimeSettings
@@ -14,6 +15,7 @@ _FORGET_TIME = 31.0  # seconds unseen; no id comes back after so long
 
 @dataclass(frozen=True)
 class _History:
+    context: Context
     events: EventDetector
     window: StatisticsWindow
 
@@ -51,12 +53,10 @@ class BlinkEstimator:
             events = self.finish()
             self.reset()
         self._time = time
-        states = self._reader.read(faces, self.settings.closed_threshold)
-        eyes = {face.id: state for face, state in zip(faces, states, strict=True)}
-        for name in eyes:
-            if name not in self._histories:
-                window = StatisticsWindow(time, self.settings.statistics_window)
-                self._histories[name] = _History(EventDetector(name, self.settings), window)
+        threshold, eyes = self.settings.closed_threshold, {}
+        for face, seen in zip(faces, self._reader.read(faces, threshold), strict=True):
+            context = self._history_of(face.id, time).context
+            eyes[face.id] = context.judge(time, seen, head_pitch(face), threshold)
 
         for name, history in list(self._histories.items()):
             new = history.events.update(time, eyes.get(name))
@@ -66,6 +66,12 @@ class BlinkEstimator:
                 del self._histories[name]
         readings = [BlinkReading(eyes[name], self._histories[name].window.summary) for name in eyes]
         return readings, events
+
+    def _history_of(self, name: str, time: float) -> _History:
+        if name not in self._histories:
+            window = StatisticsWindow(time, self.settings.statistics_window)
+            self._histories[name] = _History(Context(), EventDetector(name, self.settings), window)
+        return self._histories[name]
 
     def finish(self) -> list[BlinkEvent]:
         """End the closures that are under way when the frames stop. One picture shows none."""

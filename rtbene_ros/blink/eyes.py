@@ -66,6 +66,11 @@ class EyeReader:
         return np.hstack([closed, np.mean(full, axis=0)[:, 1:]]), patches
 
 
+def head_pitch(face: Face) -> float:
+    """Radians, as the camera sees the head; down is negative."""
+    return float(face.aims[LEFT].head_angles[0])
+
+
 def _as_chances(logits: Array) -> Array:
     """Where a network also gives the openness, a gap between the lids speaks against closed."""
     chances = expit(logits)
