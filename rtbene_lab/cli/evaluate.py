@@ -39,6 +39,7 @@ def add_commands(commands: Commands) -> None:
         parser = add_command(sets, name, blinks_in_clips)
         parser.add_argument("path", type=Path, metavar="DIR")
         add_settings(parser, PIPELINE_SETTINGS)
+    _add_on_data(sets, "everyday", blinks_in_everyday_life)
     parser = _add_on_data(sets, "all", blinks_on_everything)
     parser.add_argument(
         "--folds", nargs=2, default=[], metavar="MODEL", help="trained with --fold 1 and --fold 2"
@@ -80,7 +81,7 @@ def _add_on_data(
 ) -> argparse.ArgumentParser:
     parser = add_command(commands, name, command)
     parser.add_argument(
-        "path", type=Path, metavar="DATA", help="holds blink/, gaze/ and eye_model/"
+        "path", type=Path, metavar="DATA", help="holds blink/, gaze/, life/ and eye_model/"
     )
     if peers:
         parser.add_argument("--peers", type=Path, metavar="DIR", help=PEERS_HELP)
@@ -106,8 +107,15 @@ def blinks_in_clips(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def blinks_in_everyday_life(arguments: argparse.Namespace) -> int:
+    """Score the whole pipeline on everyday footage, hard eyes and poor pictures."""
+    from rtbene_lab.evaluation.everyday import everything
+
+    return _print(everything(arguments.path, Pipeline(**arguments.settings), arguments.peers))
+
+
 def blinks_on_everything(arguments: argparse.Namespace) -> int:
-    """Every figure of the docs for the default blink network."""
+    """The blink figures on the studio sets, in folds."""
     require_extra("train", "moderngl")
     from rtbene_lab.evaluation import blinks
     from rtbene_ros.blink.eyes import EyeReader
@@ -121,7 +129,6 @@ def blinks_on_everything(arguments: argparse.Namespace) -> int:
         blinks.on_photographs(data, pipeline, peers),
         blinks.on_single_eyes(data, reader),
         blinks.on_open_eyes(data, pipeline, reader, peers),
-        blinks.on_built_cases(data, pipeline),
     )
 
 

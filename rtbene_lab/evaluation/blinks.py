@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import islice, product
+from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy import ndimage
 
 from rtbene_lab.datasets import photographs, zju
 from rtbene_lab.datasets.archive import Archive
@@ -17,19 +16,18 @@ from rtbene_lab.datasets.clips import Clip
 from rtbene_lab.datasets.splits import fold_of, split_of
 from rtbene_lab.datasets.tables import HEAD_POSES
 from rtbene_lab.datasets.tiles import Eye, EyeSet
-from rtbene_lab.evaluation.blink_cases import score_cases
 from rtbene_lab.evaluation.blink_peers import mediapipe_on_video
+from rtbene_lab.evaluation.blink_watchers import THRESHOLDS, Ours, best_rule, runs
 from rtbene_lab.evaluation.frame_scores import FrameScore
 from rtbene_lab.evaluation.peers import MediaPipe
 from rtbene_lab.evaluation.predictions import blinks_in_clip, subject_of_portrait
-from rtbene_lab.evaluation.scores import BlinkScore, Span, count, score_blinks
+from rtbene_lab.evaluation.scores import BlinkScore, count, score_blinks
 from rtbene_ros.arrays import Array
 from rtbene_ros.blink.eyes import EyeReader
 from rtbene_ros.geometry.directions import from_angles, to_angles
 from rtbene_ros.io.reading import Source
 from rtbene_ros.pipeline import Pipeline
 
-_THRESHOLDS = np.arange(0.1, 0.9, 0.025)
 _DOWNWARD_RENDERS, _RENDER_SEED = 1000, 2**31
 
 
@@ -56,37 +54,25 @@ def on_clips(data: Path, pipelines: Sequence[Pipeline], peers: Path | None) -> I
 def _mediapipe_at_its_best(peers: Path, clips: list[Clip], step: int) -> BlinkScore:
     """With the threshold, and the widening of its runs, that suit these very clips."""
     rows = [mediapipe_on_video(peers, islice(Source(it.video), 0, None, step)) for it in clips]
-    truths = [clip.blinks for clip in clips]
-    tried = (
-        score_blinks(zip(truths, (_runs(row > limit, step, wider) for row in rows), strict=True))
-        for limit, wider in product(_THRESHOLDS, range(4))
-    )
-    return min(tried, key=lambda score: score.errors)
-
-
-def _runs(closed: Array, step: int, margin: int) -> list[Span]:
-    runs = ndimage.find_objects(ndimage.label(closed)[0])
-    return [(run.start * step - margin, (run.stop - 1) * step + margin) for (run,) in runs]
+    threshold, margin = best_rule(clips, rows, step)
+    found = (runs(row > threshold, step, margin) for row in rows)
+    return score_blinks(zip((clip.blinks for clip in clips), found, strict=True))
 
 
 def on_photographs(data: Path, pipeline: Pipeline, peers: Path | None) -> Iterator[str]:
-    """Only those in which both find a face and we can see the eyes."""
+    """Wrong answers on CEW and LFW. MediaPipe gets the threshold that suits these very pictures."""
     pictures = list(photographs.cew(data, "val"))
-    subjects = [subject_of_portrait(pipeline, picture.image) for picture in pictures]
-    seen = (it.eyes if it and it.eyes.closed is not None else None for it in subjects)
-    chances = np.array([eyes.probability if eyes else np.nan for eyes in seen])
-    theirs = np.zeros(len(pictures))
+    truth = np.array([bool(picture.closed) for picture in pictures])
+    states = Ours(pipeline).photographs(picture.image for picture in pictures)
+    wrong = [state is not None and state != it for state, it in zip(states, truth, strict=True)]
+    yield "CEW and LFW"
+    yield f"  rtbene     {count(wrong)} wrong, {states.count(None)} unknown"
     if peers:
         with closing(MediaPipe(peers, video=False)) as peer:
-            theirs = np.array([peer.blink_score(picture.image) for picture in pictures])
-    kept = ~np.isnan(chances + theirs)
-    ours = FrameScore(np.array([picture.closed for picture in pictures]), chances)[kept]
-    yield f"CEW and LFW, {kept.sum()} of {len(pictures)} photographs"
-    yield f"  rtbene     {count((ours.scores > 0.5) != ours.closed)} wrong"
-    if peers:
-        wrong = ((theirs[kept] > limit) != ours.closed for limit in _THRESHOLDS)
-        yield f"  MediaPipe  {count(min(wrong, key=np.sum))} wrong"
-    yield f"  calibration error {ours.calibration_error:.3f}"
+            scores = np.array([peer.blink_score(picture.image) for picture in pictures])
+        found = ~np.isnan(scores)
+        tried = (found & ((scores > limit) != truth) for limit in THRESHOLDS)
+        yield f"  MediaPipe  {count(min(tried, key=np.sum))} wrong, {(~found).sum()} unknown"
 
 
 def on_single_eyes(data: Path, reader: EyeReader) -> Iterator[str]:
@@ -144,8 +130,3 @@ def _rendered_looks_down(data: Path) -> Iterator[Eye]:
         scene = replace(scene, closure=0.0, head=from_angles(head), gaze=from_angles(gaze))
         grey = cv2.cvtColor(renderer.render(scene).image, cv2.COLOR_BGR2GRAY)
         yield Eye(grey, "", to_angles(scene.head))
-
-
-def on_built_cases(data: Path, pipeline: Pipeline) -> Iterator[str]:
-    for name, right in score_cases(pipeline, zju.in_data_folder(data, "val")).items():
-        yield f"Built case, {name}: {count(right)} right"

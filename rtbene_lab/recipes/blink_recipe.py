@@ -29,7 +29,8 @@ class _Part:
 _MIXTURE = {
     "zju": _Part(0.15, closed=0.35),
     "cew": _Part(0.18, closed=0.7),
-    "renders": _Part(0.22, closed=0.3),
+    "renders": _Part(0.19, closed=0.3),
+    "bowed_implants": _Part(0.05, closed=0.6, least_open=0.25),
     "mrl": _Part(0.06, closed=0.5),
     "colour_eyes": _Part(0.04, closed=0.55),
     "fairface": _Part(0.08),
@@ -50,10 +51,12 @@ _MIXTURE = {
 TAUGHT = "zju", "cew"  # the kinds of picture that RT-BENE's networks are trained on
 
 # Shares of the samples.
-_COVERED, _GLARING, _CLUTTERED, _BOWED = 0.04, 0.12, 0.15, 0.25
+_COVERED, _GLARING = 0.13, 0.12  # of the poor ones
+_CLUTTERED = 0.15
+_BOWED, _BOWED_WHEN_SHUT = 0.25, 0.4
 _SURELY_OPEN = 0.1
 _SEEN_FROM = np.radians(-50.0)  # head yaw beyond which an eye is behind the nose
-_UPRIGHT, _MOST_BOW = np.radians(-10.0), np.radians(35.0)
+_UPRIGHT, _MOST_BOW = np.radians(-10.0), np.radians(40.0)
 _JITTER = 0.0012, 0.002  # metres by which landmarks miss: in a good picture, and in a poor one
 _STEADINESS = 4.0  # weight of the poor picture's openness agreeing with the good one's
 
@@ -75,7 +78,7 @@ class BlinkRecipe(EyeRecipe):
         self._rows = {name: _open_and_closed_rows(eyes) for name, eyes in self.sets.items()}
 
     def build(self) -> nn.Module:
-        return EyeNet(self.PATCH, (16, 40, 64), hidden=64, outputs=3, uses_head=False, stride=2)
+        return EyeNet(self.PATCH, (16, 48, 96), hidden=64, outputs=3, uses_head=False, stride=2)
 
     def draw(self, rng: np.random.Generator, size: int) -> Batch:
         names = draw_names(self.shares, rng, (size + 1) // 2)
@@ -88,7 +91,8 @@ class BlinkRecipe(EyeRecipe):
         eyes, part = self.sets[name], _MIXTURE[name]
         row = rng.choice(self._rows[name][-1 if rng.random() < part.closed else 0])
         tile, closed = eyes.tile[row], eyes.closed[row]
-        if eyes.head[row, 0] > _UPRIGHT and rng.random() < _BOWED:  # sleepers' heads sink too
+        bowed = _BOWED_WHEN_SHUT if closed == 1 else _BOWED  # sleepers' heads sink
+        if eyes.head[row, 0] > _UPRIGHT and rng.random() < bowed:
             tile = hardships.bowed(tile, rng.uniform(0, _MOST_BOW))
         if rng.random() < 0.5:
             tile = np.ascontiguousarray(tile[:, ::-1])
@@ -110,7 +114,7 @@ class BlinkRecipe(EyeRecipe):
 
     def _damaged(self, tile: Image, donor: Image, rng: np.random.Generator) -> tuple[Image, float]:
         """A patch, and how far the damage has made it unreadable."""
-        hidden = float(rng.random() < 2 * _COVERED)
+        hidden = float(rng.random() < _COVERED)
         patch = self._cut(hardships.covered(tile, donor, rng) if hidden else tile, rng, _JITTER[1])
         if not hidden and rng.random() < _GLARING:
             patch, hidden = hardships.with_glare(patch, rng)
