@@ -10,54 +10,75 @@ from dataclasses import replace
 from rtbene_ros.results import Eyes
 
 # Odds of being closed, as multiples of those at the threshold.
-_PLAINLY_SHUT, _PLAINLY_OPEN, _REOPENED = 3.0, 0.4, 0.05
-_WIDE = 0.4  # openness of an eye that is not taken for shut at any pose
+_PLAINLY_OPEN, _PLAINLY_SHUT = 0.1, 3.0
+_PLAINLY_SHUT_WHEN_BOWED = 100.0  # for lids that were not seen to come down
+_REOPENED = 0.05
+
+_WIDE = 0.45  # openness of an eye that is not taken for shut at any pose
+_BOWED = math.radians(-20)  # the mesh reads about half of a deep bow
 _SUNK = math.radians(8)  # below the pitch at which the eyes shut
 
 # Seconds.
 _DOUBT_TIME = 0.29  # lids pass through the doubt in less
 _SETTLING_TIME = 0.39  # plainly shut for longer, the eyes stay so until they are seen to open
-_MEMORY = 5.0  # unseen for longer, a sleeper is judged afresh
+_DROOPING_TIME = 3.0  # the slowest that lids come down
+_MEMORY = 6.0  # unseen for longer, a sleeper is judged afresh
 
 
 class Context:
     """Follows one subject."""
 
     def __init__(self) -> None:
-        self._plain_at = self._read_at = -math.inf
+        self._read_at = self._wide_at = -math.inf
+        self._doubt_since: float | None = None
         self._shut_since: float | None = None
         self._shut_pitch = 0.0
         self._asleep = False
 
     def judge(self, time: float, eyes: Eyes, pitch: float, threshold: float) -> Eyes:
-        """`pitch` is the head's toward the camera, in radians; down is negative."""
+        """One frame's eyes, held shut for a sleeper, or made unknown by a doubt that lasts.
+
+        `pitch` is the head's toward the camera, in radians; down is negative.
+        """
+        if time - self._read_at > _MEMORY:
+            # Nothing says that these lids are on their way, so a doubt counts at once.
+            self._doubt_since = None if eyes.closed else -math.inf
+            self._asleep, self._shut_since = False, None
+        odds = _odds(eyes.probability) / _odds(threshold)
+        if self._asleep and self._sleeps_on(eyes, odds, pitch):
+            self._read_at = time
+            return _held_shut(eyes, _PLAINLY_SHUT * _odds(threshold))
         if eyes.closed is None:
             return eyes
-        if time - self._read_at > _MEMORY:
-            self._asleep, self._shut_since = False, None
+
         self._read_at = time
-        odds = _odds(eyes.probability) / _odds(threshold)
-
-        if self._asleep and not self._has_woken(eyes, odds, pitch):
-            self._plain_at = time
-            return _held_shut(eyes, _PLAINLY_SHUT * _odds(threshold))
-        if odds <= 1:
+        if eyes.openness > _WIDE:
+            self._wide_at = time
+        suspect = pitch < _BOWED and time - self._wide_at > _DROOPING_TIME
+        plainly_shut = odds > (_PLAINLY_SHUT_WHEN_BOWED if suspect else _PLAINLY_SHUT)
+        if not eyes.closed:
             self._shut_since = None
-        elif self._shut_since is None and odds > _PLAINLY_SHUT:
+        elif plainly_shut and self._shut_since is None:
             self._shut_since, self._shut_pitch = time, pitch
-        shut_for = 0.0 if self._shut_since is None else time - self._shut_since
-        self._asleep = odds > _PLAINLY_SHUT and shut_for > _SETTLING_TIME
+        self._asleep = plainly_shut and _lasts(self._shut_since, time, _SETTLING_TIME)
 
-        if not _PLAINLY_OPEN < odds < _PLAINLY_SHUT:
-            self._plain_at = time
-        if time - self._plain_at > _DOUBT_TIME:
+        if plainly_shut or odds < _PLAINLY_OPEN:
+            self._doubt_since = None
+        elif self._doubt_since is None:
+            self._doubt_since = time
+        if _lasts(self._doubt_since, time, _DOUBT_TIME):
             return replace(eyes, closed=None, left_closed=None, right_closed=None)
         return eyes
 
-    def _has_woken(self, eyes: Eyes, odds: float, pitch: float) -> bool:
+    def _sleeps_on(self, eyes: Eyes, odds: float, pitch: float) -> bool:
+        """A sunken head hides its eyes, or shows lids that seem only lowered."""
         if pitch < self._shut_pitch - _SUNK:
-            return eyes.openness > _WIDE
-        return odds < _REOPENED
+            return eyes.closed is None or eyes.openness <= _WIDE
+        return eyes.closed is not None and odds >= _REOPENED
+
+
+def _lasts(since: float | None, time: float, seconds: float) -> bool:
+    return since is not None and time - since > seconds
 
 
 def _odds(chance: float) -> float:
@@ -66,12 +87,15 @@ def _odds(chance: float) -> float:
 
 def _held_shut(eyes: Eyes, least_odds: float) -> Eyes:
     least = least_odds / (1 + least_odds)
-    return replace(
-        eyes,
+    unseen = eyes.closed is None
+    return Eyes(
         closed=True,
         probability=max(eyes.probability, least),
-        left_closed=None if eyes.left_closed is None else True,
+        openness=0.0,
+        left_closed=True if unseen or eyes.left_closed is not None else None,
         left=max(eyes.left, least),
-        right_closed=None if eyes.right_closed is None else True,
+        left_openness=0.0,
+        right_closed=True if unseen or eyes.right_closed is not None else None,
         right=max(eyes.right, least),
+        right_openness=0.0,
     )

@@ -15,8 +15,11 @@ _STILL_OPEN = 0.85  # above this, the lids have not begun to close
 _DIP = 0.62  # about half of all blinks are partial: the lids dip below this, but do not meet...
 _RECOVERED = 0.75  # ...and come straight back, which they do not after a look down
 _PARTED = 0.25  # lids that did meet have parted
-_MIN_DIP = 0.3  # in absolute openness; less is noise, or narrow eyes
-_WELL_OPEN = 0.45  # absolute too; a steep look down can pass for one shut eye and one narrow
+
+# Absolute openness.
+_MIN_DIP = 0.3  # less is noise, or narrow eyes...
+_MIN_FALL = 0.15  # ...unless the lids seem to meet, as in a blink during a look down
+_WELL_OPEN = 0.45  # a steep look down can pass for one shut eye and one narrow
 _ABOVE_NOISE = 6.0  # a dip is also this many times the usual change from frame to frame
 
 # Seconds.
@@ -74,19 +77,9 @@ class _Closure:
     start: float
     before: float  # the openness until then
     shut: _Period = field(default_factory=_Period)
+    fell: bool = False  # whether the lids were seen to come down
     both_dipped: bool = False
     announced: bool = False
-
-    @property
-    def kind(self) -> EventKind | None:
-        """What it is if it ends now; None for what can at most be a partial blink."""
-        if self.announced:
-            return EventKind.LONG_CLOSURE
-        return EventKind.BLINK if self.shut else None
-
-    @property
-    def seen_closing(self) -> bool:
-        return self.before > 0
 
     @property
     def is_brief(self) -> bool:
@@ -96,6 +89,7 @@ class _Closure:
 @dataclass
 class _Wink:
     start: float
+    before: float  # that eye's openness until then
     held: _Period = field(default_factory=_Period)  # with the other eye well open
     spoilt: bool = False  # by a blink: the eye was only early or late, or is always that narrow
 
@@ -119,7 +113,7 @@ class EventDetector:
         self._seen_at = self._ended_at = -math.inf
 
     def update(self, time: float, eyes: Eyes | None) -> list[BlinkEvent]:
-        """Take one frame, with None if the subject is not in it."""
+        """Take one frame, with None if the subject is not in it. Unknown eyes start nothing."""
         events = []
         if time - self._seen_at > _MAX_GAP:
             events = self._lose()
@@ -138,12 +132,7 @@ class EventDetector:
     def finish(self) -> list[BlinkEvent]:
         """End what the end of the frames cuts off. Lids that have only just met are a blink's."""
         closure = self._closure
-        if (
-            closure
-            and closure.kind is EventKind.BLINK
-            and closure.seen_closing
-            and closure.is_brief
-        ):
+        if closure and closure.shut and closure.fell and closure.is_brief and not closure.announced:
             return self._end(EventKind.BLINK, closure, self._seen_at) + self._lose()
         return self._lose()
 
@@ -161,27 +150,35 @@ class EventDetector:
 
     def _follow_both(self, time: float, eyes: Eyes, wider: float) -> list[BlinkEvent]:
         self._shut, openness = self._is_shut(eyes.probability, self._shut), eyes.openness
+        least = _MIN_FALL if self._is_shut(eyes.probability, was=True) else _MIN_DIP
         if not (closure := self._closure):
             before = self._both.level(time)
-            if not (self._shut or self._dipped(openness, before)):
+            if not (self._shut or self._dipped(openness, before, least)):
                 self._both.add(time, openness)
                 return []
             self._closure = closure = _Closure(self._both.take_start(time), before)
-        closure.both_dipped |= self._dipped(openness, closure.before) and (
-            wider < _STILL_OPEN * closure.before
-        )
+        if self._dipped(openness, closure.before, least):
+            closure.fell = True
+            closure.both_dipped |= wider < _STILL_OPEN * closure.before
         if self._shut:
             return self._hold(closure, time)
-        if closure.kind:
-            parted = openness >= _PARTED * closure.before
-            waited = time - closure.shut.last >= _PARTING_TIME
-            return self._end(closure.kind, closure, time) if parted or waited else []
+        if closure.shut:
+            return self._after_meeting(closure, time, openness)
         if time - closure.start > _MAX_PARTIAL:
             return self._end(None, closure, time)
         if openness >= _RECOVERED * closure.before:
             partial = closure.both_dipped and not (self._wink and self._wink.counts)
             return self._end(EventKind.BLINK if partial else None, closure, time)
         return []
+
+    def _after_meeting(self, closure: _Closure, time: float, openness: float) -> list[BlinkEvent]:
+        """The lids no longer count as shut."""
+        parted = openness >= _PARTED * closure.before
+        if not parted and time - closure.shut.last < _PARTING_TIME:
+            return []
+        if closure.announced:
+            return self._end(EventKind.LONG_CLOSURE, closure, time)
+        return self._end(EventKind.BLINK if closure.fell else None, closure, time)
 
     def _hold(self, closure: _Closure, time: float) -> list[BlinkEvent]:
         closure.shut.include(time)
@@ -197,9 +194,9 @@ class EventDetector:
         self._ended_at = end
         return [BlinkEvent(self._subject, kind, closure.start, end)]
 
-    def _dipped(self, openness: float, before: float) -> bool:
+    def _dipped(self, openness: float, before: float, least: float) -> bool:
         depth = before - openness
-        clear = openness < _DIP * before and depth > _MIN_DIP
+        clear = openness < _DIP * before and depth > least
         return clear and depth > _ABOVE_NOISE * median(self._changes)
 
     def _follow_one(self, time: float, seen: list[tuple[float, float]]) -> list[BlinkEvent]:
@@ -208,9 +205,11 @@ class EventDetector:
         if not self._is_shut(max(seen)[0], self._wink is not None):
             self._narrower.add(time, narrower)
             return self._end_wink(time)
-        self._wink = wink = self._wink or _Wink(self._narrower.take_start(time))
+        if not (wink := self._wink):
+            before = self._narrower.level(time)
+            self._wink = wink = _Wink(self._narrower.take_start(time), before)
         wink.spoilt |= self._shut
-        if wider > _WELL_OPEN:
+        if wider > _WELL_OPEN and wink.before - narrower > _MIN_DIP:
             wink.held.include(time)
         return []
 

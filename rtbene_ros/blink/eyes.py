@@ -14,7 +14,6 @@ from rtbene_ros.settings import RuntimeSettings
 
 ASPECT_RATIO = "eye-aspect-ratio"  # as the name of a model
 CLOSED_ASPECT_RATIO, _ASPECT_RATIO_SPREAD = 0.2, 0.02
-_NARROW, _NARROW_SPREAD = 0.25, 0.04  # openness
 # A gap between fingers can look like a closed eye, so a little doubt makes an eye unknown.
 _WARINESS, _WARINESS_BESIDE_A_COVER = 2, 16
 _MIN_VISIBILITY = 0.3
@@ -23,9 +22,10 @@ _SUREST = 0.005  # the least chance of being wrong
 
 
 class EyeReader:
-    """RT-BENE's networks and the aspect ratio say only whether an eye is closed.
+    """`model` is as the setting `blink_model`.
 
-    With them, the shipped network still tells whether it is hidden and how far it is open.
+    RT-BENE's networks and the aspect ratio say only whether an eye is closed. With them, the
+    shipped network still tells whether it can be read, and how far it is open.
     """
 
     def __init__(self, model: str, runtime: RuntimeSettings) -> None:
@@ -34,30 +34,25 @@ class EyeReader:
         self._shipped = EyeModel("blink", "", runtime) if model else self._model
 
     def read(self, faces: Sequence[Face], threshold: float) -> list[Eyes]:
+        """The eyes of each face, by this frame alone."""
         if not faces:
             return []
-        chances, patches = self.chances(partial(both_eyes, faces), np.arange(2 * len(faces)) ^ 1)
+        partners = np.arange(2 * len(faces)).reshape(-1, 2)[:, ::-1].ravel()
+        chances, patches = self.chances(partial(both_eyes, faces), partners)
         if self._by_landmarks:
             ratios = [aspect_ratio(face.landmarks[it]) for face in faces for it in EYE_OUTLINES]
             chances[:, 0] = expit((CLOSED_ASPECT_RATIO - np.array(ratios)) / _ASPECT_RATIO_SPREAD)
-        closed, hidden, openness = chances.T.tolist()
-        uncovered = [
-            (1 - chance) ** (_WARINESS + _WARINESS_BESIDE_A_COVER * hidden[row ^ 1])
-            for row, chance in enumerate(hidden)
-        ]
+        pairs = chances.reshape(-1, 2, 3).transpose(0, 2, 1).tolist()
         eyes = []
-        for row, face in zip(range(0, len(patches), 2), faces, strict=True):
-            seen = [
-                uncovered[row + side] * patches[row + side].in_view * shown
-                for side, shown in enumerate(face.crop.shown())
-            ]
-            eyes.append(fuse(closed[row : row + 2], openness[row : row + 2], seen, threshold))
+        for row, (closed, unreadable, openness) in enumerate(pairs):
+            visibility = _visibility(faces[row], patches[2 * row : 2 * row + 2], unreadable)
+            eyes.append(fuse(closed, openness, visibility, threshold))
         return eyes
 
     def chances(self, cut: Cutter, partners: Array) -> tuple[Array, list[EyePatch]]:
-        """A row for each eye: the members' mean chance of closed, that of hidden, and openness."""
+        """A row for each eye: the members' mean chances of closed and unreadable, and openness."""
         logits, patches = self._model.read_each(cut, partners)
-        members = list(map(_as_chances, logits))
+        members = list(map(expit, logits))
         full = [member for member in members if member.shape[1] > 1]
         full = full or [expit(self._shipped.read(cut, partners)[0])]
         if len(members) == 1 and members[0] is full[0]:
@@ -66,17 +61,18 @@ class EyeReader:
         return np.hstack([closed, np.mean(full, axis=0)[:, 1:]]), patches
 
 
+def _visibility(face: Face, patches: list[EyePatch], unreadable: list[float]) -> list[float]:
+    """Of each eye, from 0 for one that is out of the frame, turned away or unreadable, to 1."""
+    shown, visibility = face.crop.shown(), []
+    for side, other in ((LEFT, RIGHT), (RIGHT, LEFT)):
+        wariness = _WARINESS + _WARINESS_BESIDE_A_COVER * unreadable[other]
+        visibility.append((1 - unreadable[side]) ** wariness * patches[side].in_view * shown[side])
+    return visibility
+
+
 def head_pitch(face: Face) -> float:
     """Radians, as the camera sees the head; down is negative."""
     return float(face.aims[LEFT].head_angles[0])
-
-
-def _as_chances(logits: Array) -> Array:
-    """Where a network also gives the openness, a gap between the lids speaks against closed."""
-    chances = expit(logits)
-    if chances.shape[1] > 1:
-        chances[:, 0] *= expit((_NARROW - chances[:, 2]) / _NARROW_SPREAD)
-    return chances
 
 
 def fuse(

@@ -106,10 +106,43 @@ def test_the_one_eye_that_is_seen_speaks_for_both():
     assert event.kind is EventKind.BLINK
 
 
-def test_a_closure_ends_when_its_subject_disappears():
-    _, ended = events_of(lambda time: eyes(lids(1, 9)(time)) if time < 2 else None)
-    assert ended.end == pytest.approx(2, abs=0.05)
-    assert events_of(lambda time: eyes(lids(1, 9)(time)) if time < 1.15 else None) == []
+@pytest.mark.parametrize("unseen", [None, eyes(0.9, visibility=(0, 0))])
+def test_a_closure_whose_end_is_not_seen_is_lost_and_not_reopened(unseen):
+    _, ended = events_of(lambda time: eyes(lids(1, 9)(time)) if time < 2.5 else unseen)
+    assert (ended.lost, ended.ongoing) == (True, False)
+    assert ended.end == pytest.approx(2.5, abs=0.05)
+    assert events_of(lambda time: eyes(lids(1, 9)(time)) if time < 1.15 else unseen) == []
+
+
+@given(rates)
+def test_a_closure_with_its_middle_unseen_is_no_blink(rate):
+    shut = lids(1, 3)
+    assert events_of(lambda time: None if 1.55 < time < 3.55 else eyes(shut(time)), rate, 6) == []
+
+
+@pytest.mark.parametrize(
+    ("seconds", "ends"),
+    [(1.2, [(EventKind.BLINK, False)]), (1.6, []), (3, [(EventKind.LONG_CLOSURE, True)])],
+)
+def test_the_end_of_a_video_reopens_no_closure_that_is_longer_than_a_blink(seconds, ends):
+    detector = EventDetector("a", BlinkSettings())
+    for time in np.arange(0, seconds, 1 / 30):
+        detector.update(time, eyes(lids(1, 9)(time)))
+    assert [(event.kind, event.lost) for event in detector.finish()] == ends
+    assert detector.finish() == []
+
+
+@given(rates)
+def test_a_blink_during_a_look_down_is_a_blink(rate):
+    (event,) = events_of(lambda time: eyes(0.3 / 0.9 * lids(2, 0.1)(time)), rate)
+    assert event.kind is EventKind.BLINK
+
+
+@given(st.integers(0, 100), st.floats(0.01, 0.04))
+def test_narrow_lids_that_flicker_across_the_threshold_give_no_blinks(seed, noise):
+    rng = np.random.default_rng(seed)
+    events = events_of(lambda _: eyes(0.17 + rng.uniform(-noise, noise)))
+    assert [event for event in events if event.kind is EventKind.BLINK] == []
 
 
 @given(st.lists(st.tuples(st.floats(0, 0.7), st.none() | st.floats(0, 1), st.floats(0, 1))))
@@ -133,3 +166,15 @@ def test_statistics_cover_the_last_minute():
     assert window.summary.rate == pytest.approx(15, abs=0.5)
     assert window.summary.mean_duration == pytest.approx(0.35, abs=0.05)
     assert window.summary.perclos == pytest.approx(0.233 / 4, abs=0.01)
+    assert window.summary.covered == pytest.approx(60, abs=0.3)
+
+
+@given(st.floats(0.5, 40), st.floats(15, 30), st.floats(0, 5))
+def test_statistics_cover_the_time_seen_and_claim_no_early_rate(seconds, length, gap):
+    window = StatisticsWindow(0.0, length)
+    for time in np.arange(0, seconds + gap + 1, 0.1):
+        window.update(time, None if seconds < time <= seconds + gap else eyes(0.0), [])
+    covered = min(seconds + 1, length - gap)
+    assert window.summary.covered == pytest.approx(covered, abs=0.45)
+    assert window.summary.perclos == pytest.approx(1)
+    assert (window.summary.rate is None) == (window.summary.covered < 10)
