@@ -45,7 +45,8 @@ def with_noise(image: Image, rng: np.random.Generator, deviation: float = 2.0) -
 def nodded(shot: Shot, degrees: float) -> Image:
     """The head, taken for an ellipsoid, tipped forward about its middle."""
     x, y = shot.eyes.mean(axis=0)
-    rows, columns = np.indices(shot.image.shape[:2], np.float32)
+    places: Array = np.indices(shot.image.shape[:2], np.float32)
+    rows, columns = places
     angle, source = math.radians(degrees), rows
     for _ in range(4):  # the depth is that of where a pixel comes from
         away = ((columns - x) / shot.width / 0.55) ** 2 + ((source - y) / shot.width / 0.9) ** 2

@@ -67,7 +67,7 @@ def with_glare(patch: Image, rng: np.random.Generator) -> tuple[Image, float]:
         cv2.ellipse(shape, outline, (1,), -1)
     else:
         cv2.fillConvexPoly(shape, cv2.boxPoints(outline).astype(np.int32), (1,))
-    share = cv2.GaussianBlur(shape, (0, 0), 0.4 + 3 * rng.random() ** 2)
+    share: Image = cv2.GaussianBlur(shape, (0, 0), 0.4 + 3 * rng.random() ** 2)
     share *= min(rng.uniform(0.4, 1.5), 1)
     glaring = cv2.convertScaleAbs(patch + share * (min(rng.uniform(150, 330), 255.0) - patch))
     return glaring, _between(_middle(share, *_OPENING).mean(), _SEEN_THROUGH, _BLINDING)
