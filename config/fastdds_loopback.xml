@@ -1,12 +1,13 @@
 <?xml version="1.0"?>
-<!-- Keeps Fast DDS on this machine, with shared memory that is large enough for 1080p images. -->
+<!-- Keeps Fast DDS on this machine. Its shared memory holds five 1080p images, and fits into the
+     64 MB that Docker gives by default. -->
 <dds xmlns="http://www.eprosima.com">
   <profiles>
     <transport_descriptors>
       <transport_descriptor>
         <transport_id>shared_memory</transport_id>
         <type>SHM</type>
-        <segment_size>67108864</segment_size>
+        <segment_size>33554432</segment_size>
         <maxMessageSize>8388608</maxMessageSize>
       </transport_descriptor>
       <transport_descriptor>

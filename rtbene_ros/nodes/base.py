@@ -64,6 +64,7 @@ class BaseNode(LifecycleNode):
         self.trigger_configure()
         self.trigger_activate()
         self._connect()
+        self.health.begin()
         self.every(1.0, self._tend)
 
     def stop(self) -> None:

@@ -34,6 +34,10 @@ class Health:
         self._latencies: list[float] = []
         self._frame_at = self._reported_at = time.monotonic()
 
+    def begin(self) -> None:
+        """Silence counts from here, and not from before the networks were loaded."""
+        self._frame_at = time.monotonic()
+
     def count(self, moment: Moment) -> None:
         """One frame is done. Its latency counts from the image's stamp."""
         self._frames, self._frame_at = self._frames + 1, time.monotonic()
@@ -55,7 +59,8 @@ class Health:
     def report(self, findings: list[Finding] | None) -> None:
         """None is for a node that is not active."""
         if findings is None:
-            findings, self._frame_at = [Finding("state", WARN, "not active")], time.monotonic()
+            findings = [Finding("state", WARN, "not active")]
+            self.begin()
         self._frames, self._latencies, self._reported_at = 0, [], time.monotonic()
         if findings:
             message = DiagnosticArray(status=[self._status(finding) for finding in findings])

@@ -12,6 +12,7 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from rtbene_ros.arrays import Array
+from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.directions import to_quaternion
 from rtbene_ros.nodes.channels import LATCHED
 from rtbene_ros.nodes.health import OK, Finding
@@ -112,7 +113,7 @@ class OpticalFrame:
         return known
 
     def _pose_of(self, frame: str, moment: Moment) -> Pose | None:
-        with suppress(NoTransformError):
+        with suppress(NoTransformError, RtbeneError):  # nobody asked for TF, so tf2 may be missing
             return self._tree.pose_of(frame, moment)
         return None
 

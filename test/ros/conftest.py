@@ -106,7 +106,10 @@ class Graph:
         return any(it.name == f"{self.namespace}/{name}" and text in it.message for it in statuses)
 
     def close(self):
-        logs = [self.stop(process) for process in self.processes if not process.stderr.closed]
+        running = [process for process in self.processes if not process.stderr.closed]
+        for process in running:
+            process.send_signal(signal.SIGINT)
+        logs = [process.communicate(timeout=30)[1] for process in running]
         self.executor.shutdown()
         self.node.destroy_node()
         print(*logs)
@@ -145,10 +148,4 @@ def running(executables):
 def user(running):
     """A new node beside the running graph. Its topics go with it."""
     with closing(Graph(running.executables, running.namespace)) as graph:
-        yield graph
-
-
-@pytest.fixture
-def other_graph(executables):
-    with closing(Graph(executables)) as graph:
         yield graph

@@ -276,15 +276,12 @@ def test_simulation_time_that_jumps_back_and_frames_out_of_order(graph, portrait
     graph.until(lambda: "no usable images" in graph.status("landmark_extractor: images").message)
 
 
-def test_two_cameras_share_no_id_and_no_frame(graph, other_graph, portrait):
+def test_two_cameras_share_no_id_and_no_frame(graph, user, portrait):
+    graph.start("perception")
     seen = []
-    for each in (graph, other_graph):
-        each.start("perception")
-    for each in (graph, other_graph):
-        gazes, images = (
-            each.record(GazeArray, "subjects/gaze"),
-            each.node.create_publisher(Image, "image_raw", 1),
-        )
+    for each in (user, graph):
+        gazes = each.record(GazeArray, "subjects/gaze")
+        images = each.node.create_publisher(Image, "image_raw", 1)
         gaze = answer(each, gazes, images, lambda: from_bgr(portrait, Header()))
         seen += [gaze.id, gazes[-1].header.frame_id]
     assert len(set(seen)) == 4

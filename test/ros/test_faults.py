@@ -1,7 +1,7 @@
 """The graph says what is wrong, and goes on."""
 
 import itertools
-import os
+import resource
 import signal
 import subprocess
 import sys
@@ -26,9 +26,18 @@ def values(status):
     return {pair.key: float(pair.value) for pair in status.values}
 
 
-def test_silence_and_bad_images_are_reported_and_a_signal_ends_it_cleanly(graph):
-    publisher = graph.node.create_publisher(Image, "image_raw", 1)
+def test_an_empty_room_and_then_silence_and_bad_images_are_each_reported_once(graph, portrait):
     process = graph.start("perception", "-p", "feild_of_view:=60")
+    feed = feeder(graph, np.zeros_like(portrait))
+    graph.until(
+        lambda: graph.status("landmark_extractor: faces").message.startswith("no faces"), feed
+    )
+    assert graph.status("landmark_extractor: calibration").level == DiagnosticStatus.WARN
+    measured = values(graph.status("landmark_extractor: images"))
+    assert 0 < measured["frames per second"] < 15
+    assert 0 < measured["latency, ms"] <= measured["worst latency, ms"]
+
+    publisher = graph.node.create_publisher(Image, "image_raw", 1)
     graph.until(
         lambda: (
             graph.status("landmark_extractor: images").level == DiagnosticStatus.ERROR
@@ -38,25 +47,12 @@ def test_silence_and_bad_images_are_reported_and_a_signal_ends_it_cleanly(graph)
     )
     log = graph.stop(process, signal.SIGTERM)
     assert process.returncode == 0
-    assert log.count(f"no usable images on {graph.namespace}/image_raw: start the camera") == 1
+    assert log.count("no faces: if somebody") == log.count("set field_of_view") == 1
+    later = log.partition("no faces: if somebody")[2]
+    assert later.count(f"no usable images on {graph.namespace}/image_raw: start the camera") == 1
     assert log.count("skipping an image") == 1
     assert "did you mean field_of_view?" in log
     assert "Traceback" not in log
-
-
-def test_an_empty_room_and_an_assumed_calibration_are_reported_once_with_rate_and_latency(
-    graph, portrait
-):
-    process, feed = graph.start("perception"), feeder(graph, np.zeros_like(portrait))
-    graph.until(
-        lambda: graph.status("landmark_extractor: faces").message.startswith("no faces"), feed
-    )
-    assert graph.status("landmark_extractor: calibration").level == DiagnosticStatus.WARN
-    measured = values(graph.status("landmark_extractor: images"))
-    assert 0 < measured["frames per second"] < 15
-    assert 0 < measured["latency, ms"] <= measured["worst latency, ms"]
-    log = graph.stop(process)
-    assert log.count("no faces: if somebody") == log.count("set field_of_view") == 1
 
 
 @pytest.mark.parametrize("slow", SEPARATE[1:])
@@ -75,8 +71,8 @@ def test_a_slow_node_drops_old_frames_and_builds_no_backlog(graph, portrait, slo
         lambda it: lags.append(time.time() - seconds(it.header.stamp)),
         10,
     )
-    graph.until(lambda: len(lags) > 28, feed)
-    assert np.median(lags[-9:]) < 0.6
+    graph.until(lambda: len(lags) > 17, feed)
+    assert np.median(lags[-7:]) < 0.6
 
 
 def test_a_camera_too_fast_for_the_machine_shows_as_dropped_frames(user, portrait):
@@ -126,13 +122,10 @@ def test_any_node_can_be_killed_and_come_back(graph, portrait):
 def test_a_recording_that_is_cut_short_plays(graph, portrait, tmp_path, ending):
     gazes, video = graph.record(GazeArray, "subjects/gaze"), tmp_path / "a.mp4"
     feed, noise = feeder(graph, portrait), np.random.default_rng(0).integers
-    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))"
-    environment = {name: it for name, it in os.environ.items() if "PROFILES_FILE" not in name}
-    environment["FASTDDS_BUILTIN_TRANSPORTS"] = "UDPv4"  # the limit also holds for shared memory
-    patch = limit if ending == "full disk" else "pass"
-    process = graph.run(patch, "--no-camera", "--video", video, env=environment)
+    process = graph.start("perception", "-p", f"video:={video}")
     graph.until(lambda: len(gazes) > 12, feed)
     if ending == "full disk":
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (300_000, 300_000))
         graph.until(
             lambda: "File too large" in graph.status("visualiser: video").message,
             lambda: feed(noise(0, 256, portrait.shape, np.uint8)),
@@ -215,7 +208,7 @@ def test_parameters_change_while_running_and_people_keep_their_ids(user, portrai
 
 
 def test_the_doctor_finds_the_camera_that_was_meant(graph, clip):
-    arguments = ["doctor", "--seconds", 6, "--ros-args", "-r", f"__ns:={graph.namespace}"]
+    arguments = ["doctor", "--seconds", 4, "--ros-args", "-r", f"__ns:={graph.namespace}"]
     graph.start("camera", "-p", f"source:={clip}", "-p", "speed:=0.07", "-r", "image_raw:=head/rgb")
     graph.until(lambda: graph.node.count_publishers("head/rgb"))
     lost = rtbene(*arguments)

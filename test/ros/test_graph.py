@@ -222,15 +222,12 @@ def test_an_id_lasts_when_stamps_are_zero(graph, portrait, step):
         lambda: len(gazes) > 9,
         lambda: publisher.publish(from_bgr(portrait, Header(stamp=next(stamps)))),
     )
-    assert (
-        len({subject.id for message in gazes[2 * (not step) :] for subject in message.subjects})
-        == 1
-    )
+    assert len({subject.id for message in gazes for subject in message.subjects}) == 1
     assert gazes[-1].header.frame_id == f"{graph.namespace[1:]}/camera_optical_frame"
 
 
-def test_rtbene_run_prints_what_it_receives_and_records_every_frame(clip, tmp_path):
-    finished = rtbene("run", clip, "--speed", 0, "--video", tmp_path / "a.mp4")
+def test_rtbene_run_prints_what_it_receives_and_records_every_frame(graph, clip, tmp_path):
+    finished = rtbene("run", clip, "--speed", 0, "--video", tmp_path / "a.mp4", *graph.ros_args)
     assert finished.returncode == 0, finished.stderr
     assert finished.stdout.count("blink, ") == 2
     assert finished.stdout.count("deg to image") >= 4

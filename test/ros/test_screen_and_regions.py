@@ -41,13 +41,12 @@ def test_the_screen_point_is_the_pipelines_and_has_a_marker(graph, portrait, met
 def test_a_screen_on_tf_gives_no_point_until_its_frame_is_known(graph, portrait):
     points = graph.record(ScreenPointArray, "subjects/screen")
     gazes, feed = graph.record(GazeArray, "subjects/gaze"), feeder(graph, portrait)
-    frame = f"tablet{graph.namespace.replace('/', '_')}"
-    graph.start("perception", *parameters(screen_frame=frame))
+    graph.start("perception", *parameters(screen_frame="tablet"))
     graph.until(lambda: last_subject(points) and last_subject(gazes), feed)
     assert (last_subject(points).valid, points[-1].corners) == (False, [])
 
     tablet, tf = (
-        TransformStamped(child_frame_id=frame),
+        TransformStamped(child_frame_id="tablet"),
         graph.node.create_publisher(TFMessage, "/tf", 1),
     )
     tablet.header.frame_id, tablet.transform.translation.z = "lens", 0.1

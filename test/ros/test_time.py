@@ -109,13 +109,13 @@ def test_a_closure_whose_end_is_not_seen_ends_as_lost(player, demo, ending):
     assert (episode.kind, episode.cut, episode.start) == (Episode.LONG_CLOSURE, True, ended.start)
 
 
-def test_the_end_of_a_file_ends_a_closure_as_in_the_pipeline(executables, pipeline, demo, tmp_path):
+def test_the_end_of_a_file_ends_a_closure_as_in_the_pipeline(graph, pipeline, demo, tmp_path):
     with video_writer(clip := tmp_path / "asleep.mp4") as video:
         for index in range(14):
             video.write(demo[EYES_SHUT], index / 10)
     *_, (_, last) = pipeline.process_file(clip)
     (closure,) = last.events
-    printed = rtbene("run", clip, "--speed", 0).stdout.splitlines()[-1]
+    printed = rtbene("run", clip, "--speed", 0, *graph.ros_args).stdout.splitlines()[-1]
     assert printed.endswith(
         f"long closure, {closure.duration * 1000:.0f} ms or more: the eyes were not seen to reopen"
     )
