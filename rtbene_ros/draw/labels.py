@@ -15,6 +15,7 @@ from rtbene_ros.geometry.boxes import share_inside
 
 _MARGIN = 2  # pixels
 _LINES = 2  # that a label leaves room for, so that it stays put when its second comes and goes
+_HARMLESS = 0.15  # a label may cover this share of a face that leaves it no room
 _RINGS = 4  # of places to try, ever further from the face
 
 
@@ -30,14 +31,20 @@ class Labels:
         height, width = self._canvas.shape[:2]
         patch = _patch(text, self._size, (255, 255, 255), (0, 0, 0))[:, -width:]
         corners = (0, 0), (0, height), (width, 0), (width, height)
-        self._paste(patch, self._best(corners, patch.shape[1], len(patch)))
+        _, place = self._best(corners, patch.shape[1], len(patch))
+        self._taken.append(place)
+        self._paste(patch, place)
 
     def beside(self, face: Array, lines: Sequence[str], colour: tuple[int, int, int]) -> None:
-        """Black on `colour`, joined to the face's box by a line if it lies apart."""
-        patches = [_patch(line, self._size, (0, 0, 0), colour) for line in lines]
-        width, line_height = max(patch.shape[1] for patch in patches), len(patches[0])
-        height = _LINES * line_height
-        place = self._best(_around(face, width, height), width, height)
+        """Black on `colour`. In a crowd only its first word is shown, perhaps at a line's end."""
+        for shown, rows, rings in ((lines, _LINES, 1), (lines[0].split()[:1], 1, _RINGS)):
+            patches = [_patch(line, self._size, (0, 0, 0), colour) for line in shown]
+            width, line_height = max(patch.shape[1] for patch in patches), len(patches[0])
+            height = rows * line_height
+            hidden, place = self._best(_around(face, width, height, rings), width, height)
+            if not hidden or width * height < _HARMLESS * np.prod(face[2:] - face[:2]):
+                break
+        self._taken.append(place)
         if place[3] <= face[1]:  # above the face, the lines sit at the bottom
             place = place + np.array([0, height - len(patches) * line_height, 0, 0])
         on_face = np.clip(place[:2], face[:2], face[2:]).astype(int)
@@ -46,8 +53,11 @@ class Labels:
         for index, patch in enumerate(patches):
             self._paste(patch, place + np.array([0, index * line_height, 0, 0]))
 
-    def _best(self, corners: Iterable[tuple[float, float]], width: int, height: int) -> Array:
-        """The box with one of these top left corners, moved into the picture, that hides least."""
+    def _best(
+        self, corners: Iterable[tuple[float, float]], width: int, height: int
+    ) -> tuple[float, Array]:
+        """Of the boxes with these top left corners, moved into the picture, the one that hides
+        least, after how much that is."""
         room = np.maximum(np.subtract(self._canvas.shape[1::-1], (width, height)), 0)
         faces, taken = np.reshape(self._faces, (-1, 4)), np.array(self._taken)
         tried = []
@@ -57,9 +67,7 @@ class Labels:
             tried.append((4 * share_inside(box, faces).sum() + share_inside(box, taken).sum(), box))
             if not tried[-1][0]:
                 break
-        best = min(tried, key=lambda pair: pair[0])[1]
-        self._taken.append(best)
-        return best
+        return min(tried, key=lambda pair: pair[0])
 
     def _paste(self, patch: Image, place: Array) -> None:
         left, top = place[:2]
@@ -67,9 +75,9 @@ class Labels:
         area[:] = patch[: len(area), : area.shape[1]]
 
 
-def _around(face: Array, width: int, height: int) -> Iterator[tuple[float, float]]:
+def _around(face: Array, width: int, height: int, rings: int) -> Iterator[tuple[float, float]]:
     left, top, right, bottom = face.tolist()
-    for ring in range(_RINGS):
+    for ring in range(rings):
         gap = _MARGIN + ring * (height + _MARGIN)
         yield left, top - height - gap
         yield left, bottom + gap

@@ -21,9 +21,21 @@ def test_no_label_hides_a_small_face_in_a_crowd(seed):
     for face in faces:
         before = canvas.copy()
         labels.beside(face, ["p1 open", "→ camera"], (0, 255, 0))
-        assert (canvas != before).any(axis=2).sum() > 1000
+        assert (canvas != before).any(axis=2).sum() > 200
     for left, top, right, bottom in faces:
         assert (canvas[top:bottom, left:right] != 128).any(axis=2).mean() < 0.1  # a line may cross
+
+
+def test_in_a_tight_crowd_each_name_stays_beside_its_face():
+    faces = [np.array([x, y, x + 55, y + 68]) for x in range(10, 480, 85) for y in (20, 110)]
+    canvas = np.zeros((240, 510, 3), np.uint8)
+    labels = Labels(canvas, faces)
+    for face in faces:
+        before = canvas.copy()
+        labels.beside(face, ["p1 open", "→ camera"], (0, 255, 0))
+        rows, columns = np.nonzero((canvas != before).any(axis=2))
+        assert face[1] - 35 < rows.min() < rows.max() < face[3] + 35
+        assert face[0] - 35 < columns.min() < columns.max() < face[2] + 35
 
 
 def test_the_label_says_who_looks_at_what_and_the_caption_is_drawn(look, portrait):
