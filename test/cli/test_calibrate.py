@@ -53,7 +53,6 @@ def dot_on_display():
 @pytest.fixture
 def sitter(data):
     """A frame of one person at some place, looking at a point of the screen."""
-    pytest.importorskip("torchvision")  # for later tests: it crashes if Mesa's LLVM loads first
     pytest.importorskip("moderngl")
     from rtbene_lab.rendering import EyeRenderer
 
