@@ -1,10 +1,13 @@
 """What robots ask of it: calibration, attention, a moving head and ROS4HRI."""
 
+import gc
 import json
 import resource
 import signal
 import subprocess
 import sys
+import weakref
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -14,6 +17,7 @@ from geometry_msgs.msg import PointStamped
 from hri_msgs import msg as hri
 from messages import feeder, last_subject, link, seconds, xyz
 from pictures import EYES_SHUT, LOOKS_UP_AND_LEFT, with_dark_glasses
+from rclpy.publisher import Publisher
 from rtbene_ros.msg import Attention, AttentionArray, Gaze, GazeArray, SubjectArray
 from rtbene_ros.srv import BindProfile, Calibrate
 from scipy.spatial.transform import Rotation
@@ -24,9 +28,12 @@ from tf2_msgs.msg import TFMessage
 from rtbene_ros import Camera
 from rtbene_ros.geometry.directions import degrees_between, unit
 from rtbene_ros.io.encodings import to_bgr
-from rtbene_ros.nodes.channels import LATCHED
+from rtbene_ros.nodes import hri_publisher
+from rtbene_ros.nodes.channels import LATCHED, SUBJECTS
 from rtbene_ros.nodes.images import from_bgr
 from rtbene_ros.nodes.primitives import to_point, to_transform
+from rtbene_ros.nodes.process import Process
+from rtbene_ros.nodes.timing import Moment
 
 
 def place(graph, frame, position):
@@ -222,6 +229,33 @@ def test_ros4hri_topics_come_and_go_with_the_face(user, look, demo):
     )
     assert not tracked[-1].ids
     user.until(lambda: tracked[-1].ids, feed)
+
+
+def test_ros4hri_keeps_nothing_of_faces_that_have_gone(graph, look, portrait, monkeypatch):
+    monkeypatch.setattr(hri_publisher, "_LINGER", 0.0)
+    tracked = graph.node.create_subscription(hri.IdsList, "humans/faces/tracked", id, 1)
+    subject, moment = look(portrait), Moment(Header(), 0.0)
+    process = Process({"hri_namespace": f"{graph.namespace}/humans"})
+    with hri_publisher.HriPublisherNode(process) as node:
+        subjects = node.output(SUBJECTS)
+        graph.until(lambda: graph.node.count_publishers(tracked.topic_name))
+        node.start()
+        process.executor.add_node(node)
+        lasting = len(list(node.publishers))
+
+        def objects_after(numbers):
+            for number in numbers:
+                process.images.listeners[0](moment, portrait)
+                subjects.publish(moment, {f"p{number}": replace(subject, id=f"p{number}")})
+            assert len(list(node.publishers)) == lasting + 5 * len(numbers)
+            while len(list(node.publishers)) > lasting:
+                process.spin_once()
+            gc.collect()
+            return sum(isinstance(it, weakref.ref | Publisher) for it in gc.get_objects())
+
+        before = objects_after(range(20))  # the executor holds the last batch until it next wakes
+        assert objects_after(range(20, 40)) - before < 20  # the node's own group would keep 200
+        process.executor.shutdown()
 
 
 @pytest.mark.parametrize(
