@@ -69,7 +69,7 @@ class BlinkRecipe(EyeRecipe):
     """
 
     PATCH = PatchSpec(width=48, height=32, scale=1000.0)
-    SCHEDULE = Schedule(epochs=40, steps=1000, batch_size=128, learning_rate=3e-3, seed=0)
+    SCHEDULE = Schedule(epochs=24, steps=1000, batch_size=128, learning_rate=3e-3, seed=0)
     SHARES = {name: part.share for name, part in _MIXTURE.items()}
     SCORED = ("zju", "cew", "mrl", "hard_down", "hard_open", "hard_closed")
 
@@ -78,7 +78,7 @@ class BlinkRecipe(EyeRecipe):
         self._rows = {name: _open_and_closed_rows(eyes) for name, eyes in self.sets.items()}
 
     def build(self) -> nn.Module:
-        return EyeNet(self.PATCH, (16, 48, 96), hidden=64, outputs=3, uses_head=False, stride=2)
+        return EyeNet(self.PATCH, (16, 40, 64), hidden=64, outputs=3, uses_head=False, stride=2)
 
     def draw(self, rng: np.random.Generator, size: int) -> Batch:
         names = draw_names(self.shares, rng, (size + 1) // 2)
@@ -93,7 +93,7 @@ class BlinkRecipe(EyeRecipe):
         tile, closed = eyes.tile[row], eyes.closed[row]
         bowed = _BOWED_WHEN_SHUT if closed == 1 else _BOWED  # sleepers' heads sink
         if eyes.head[row, 0] > _UPRIGHT and rng.random() < bowed:
-            tile = hardships.bowed(tile, rng.uniform(0, _MOST_BOW))
+            tile = hardships.bowed(tile, rng.uniform(0, _MOST_BOW), rng)
         if rng.random() < 0.5:
             tile = np.ascontiguousarray(tile[:, ::-1])
 
