@@ -10,7 +10,8 @@ from dataclasses import replace
 from rtbene_ros.results import Eyes
 
 # Odds of being closed, as multiples of those at the threshold.
-_PLAINLY_OPEN, _PLAINLY_SHUT = 0.1, 3.0
+_PLAINLY_OPEN = 0.3  # of either eye alone, so that a wink raises no doubt
+_PLAINLY_SHUT = 3.0
 _PLAINLY_SHUT_WHEN_BOWED = 100.0  # for lids that were not seen to come down
 _REOPENED = 0.05
 
@@ -62,7 +63,7 @@ class Context:
             self._shut_since, self._shut_pitch = time, pitch
         self._asleep = plainly_shut and _lasts(self._shut_since, time, _SETTLING_TIME)
 
-        if plainly_shut or odds < _PLAINLY_OPEN:
+        if plainly_shut or _odds(_more_open(eyes)) < _PLAINLY_OPEN * _odds(threshold):
             self._doubt_since = None
         elif self._doubt_since is None:
             self._doubt_since = time
@@ -81,8 +82,14 @@ def _lasts(since: float | None, time: float, seconds: float) -> bool:
     return since is not None and time - since > seconds
 
 
+def _more_open(eyes: Eyes) -> float:
+    """The lower of the seen eyes' chances of being closed."""
+    sides = (eyes.left_closed, eyes.left), (eyes.right_closed, eyes.right)
+    return min(chance for state, chance in sides if state is not None)
+
+
 def _odds(chance: float) -> float:
-    return chance / (1 - chance)
+    return chance / (1 - chance) if chance < 1 else math.inf
 
 
 def _held_shut(eyes: Eyes, least_odds: float) -> Eyes:

@@ -57,6 +57,11 @@ def test_a_deeply_bowed_head_is_asleep_if_its_lids_were_seen_to_come_down():
     assert states((2, eyes(0.99, 0.01), -28)) == [True]
 
 
+def test_a_wink_raises_no_doubt():
+    wink = fuse([0.995, 0.05], [0.0, 0.8], [1, 1], 0.5)
+    assert states((0, wink, 0), (2, wink, 0)) == [False, False]
+
+
 @pytest.mark.parametrize(("chance", "state"), [(0.02, False), (0.4, None), (0.9, True)])
 def test_a_single_picture_in_doubt_is_unknown(chance, state):
     assert states((0, eyes(chance, 0.2), 0)) == [state]
