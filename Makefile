@@ -15,8 +15,9 @@ run: setup
 	$(ACTIVATE) rtbene fetch-models $(filter --demo,$(INPUT))
 	$(ACTIVATE) scripts/isolated rtbene run $(INPUT) --video build/annotated.mp4
 
+# Files run side by side, since a test of the graph mostly waits.
 test: setup-test
-	$(PYTEST) --ignore test/lab
+	$(PYTEST) --ignore test/lab -p xdist --numprocesses 3 --dist loadfile
 
 test-lab: setup-lab
 	$(PYTEST) test/lab

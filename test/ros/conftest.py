@@ -14,6 +14,8 @@ ROOT = Path(__file__).parents[2]
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 _DDS = "FASTRTPS" if os.environ.get("ROS_DISTRO", "jazzy") == "jazzy" else "FASTDDS"
 os.environ[f"{_DDS}_DEFAULT_PROFILES_FILE"] = str(ROOT / "config/fastdds_loopback.xml")
+# Test files that run side by side do not hear each other.
+os.environ["ROS_DOMAIN_ID"] = os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")
 _numbers = itertools.count()
 
 

@@ -87,10 +87,17 @@ def test_episodes_and_summaries_are_those_of_the_pipelines_results(graph, pipeli
     episodes = graph.record(Episode, "subjects/episodes")
     summaries = graph.record(SummaryArray, "subjects/summary")
     gazes = graph.record(GazeArray, "subjects/gaze")
-    process = graph.run("pass", clip, "--speed", "0")
     observer = Observer()
     wanted = [it for _, result in pipeline.process_file(clip) for it in observer.process(result)]
     wanted += observer.finish()
+    graph.start("perception")
+
+    def is_observing():  # it subscribes once it has found us, which can take DDS seconds
+        listeners = graph.node.get_subscriptions_info_by_topic(f"{graph.namespace}/subjects/gaze")
+        return "observer" in [it.node_name for it in listeners]
+
+    graph.until(is_observing)
+    process = graph.start("camera", "-p", f"source:={clip}")
     graph.until(lambda: process.poll() is not None and len(episodes) >= len(wanted), seconds=40)
     graph.until(lambda: summaries[-1].header == gazes[-1].header)
 
