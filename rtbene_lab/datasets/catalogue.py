@@ -27,7 +27,6 @@ from rtbene_ros.errors import RtbeneError
 Loader = Callable[[Path, Split], Iterator[Eye]]
 
 IN_DATA_FOLDER: dict[str, Loader] = {
-    "bowed_implants": photographs.eyes_in(photographs.lids_of_bowed_heads),
     "cew": photographs.eyes_in(photographs.cew),
     "colour_eyes": crops.colour_eyes,
     "columbia": crops.columbia,

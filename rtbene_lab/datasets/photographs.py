@@ -22,7 +22,6 @@ from rtbene_ros.geometry.directions import INTO_LENS
 
 # Whether each kind of hard eyes is closed.
 HARD_LABELS = {"down": 0.0, "open": 0.0, "closed": 1.0, "hidden": np.nan, "unsure": np.nan}
-_DOWN_IN_HEAD = np.radians([10.0, 40.0])
 
 
 @dataclass(frozen=True)
@@ -109,23 +108,6 @@ def implanted(photographs: Photographs, looks: int) -> Photographs:
                     yield Photograph(changed, photograph.person, 0.0, gaze)
 
     return load
-
-
-def lids_of_bowed_heads(data: Path, split: Split) -> Iterator[Photograph]:
-    """Real faces that look down, each with rendered eyes: twice shut, and twice lowered.
-
-    The real sets have next to no sleeper with a sunken head, and would teach that there is none.
-    """
-    finder, renderer = FaceFinder(), EyeRenderer(data / "eye_model")
-    rng = np.random.default_rng(int(split == "val"))
-    for photograph in labelled(hard_eyes, "down")(data, split):
-        image, camera = photograph.image, portrait_camera(photograph.image)
-        if face := finder.in_portrait(image):
-            for closed in (0.0, 0.0, 1.0, 1.0):
-                down = rng.uniform(*_DOWN_IN_HEAD)
-                gaze = face.head.rotation @ (np.cos(down), 0, -np.sin(down))
-                changed, _ = implant_eyes(image, camera, face, gaze, renderer, rng, closed)
-                yield Photograph(changed, photograph.person, closed)
 
 
 def write_implanted(data: Path, folder: Path, count: int) -> None:

@@ -29,8 +29,7 @@ class _Part:
 _MIXTURE = {
     "zju": _Part(0.15, closed=0.35),
     "cew": _Part(0.18, closed=0.7),
-    "renders": _Part(0.19, closed=0.3),
-    "bowed_implants": _Part(0.05, closed=0.6, least_open=0.25),
+    "renders": _Part(0.22, closed=0.3),
     "mrl": _Part(0.06, closed=0.5),
     "colour_eyes": _Part(0.04, closed=0.55),
     "fairface": _Part(0.08),
@@ -50,13 +49,11 @@ _MIXTURE = {
 }
 TAUGHT = "zju", "cew"  # the kinds of picture that RT-BENE's networks are trained on
 
-# Shares of the samples.
-_COVERED, _GLARING = 0.13, 0.12  # of the poor ones
-_CLUTTERED = 0.15
-_BOWED, _BOWED_WHEN_SHUT = 0.25, 0.4
+_CLUTTERED, _BOWED = 0.15, 0.25  # shares of the samples
+_COVERED, _GLARING = 0.08, 0.12  # shares of the poor ones
 _SURELY_OPEN = 0.1
 _SEEN_FROM = np.radians(-50.0)  # head yaw beyond which an eye is behind the nose
-_UPRIGHT, _MOST_BOW = np.radians(-10.0), np.radians(40.0)
+_UPRIGHT, _MOST_BOW = np.radians(-10.0), np.radians(35.0)
 _JITTER = 0.0012, 0.002  # metres by which landmarks miss: in a good picture, and in a poor one
 _STEADINESS = 4.0  # weight of the poor picture's openness agreeing with the good one's
 
@@ -91,9 +88,8 @@ class BlinkRecipe(EyeRecipe):
         eyes, part = self.sets[name], _MIXTURE[name]
         row = rng.choice(self._rows[name][-1 if rng.random() < part.closed else 0])
         tile, closed = eyes.tile[row], eyes.closed[row]
-        bowed = _BOWED_WHEN_SHUT if closed == 1 else _BOWED  # sleepers' heads sink
-        if eyes.head[row, 0] > _UPRIGHT and rng.random() < bowed:
-            tile = hardships.bowed(tile, rng.uniform(0, _MOST_BOW), rng)
+        if eyes.head[row, 0] > _UPRIGHT and rng.random() < _BOWED:  # sleepers' heads sink too
+            tile = hardships.bowed(tile, rng.uniform(0, _MOST_BOW))
         if rng.random() < 0.5:
             tile = np.ascontiguousarray(tile[:, ::-1])
 

@@ -16,15 +16,10 @@ _LOST, _KEPT = 0.7, 0.86  # correlations with the undamaged eye
 _SEEN_THROUGH, _BLINDING = 0.45, 0.8  # mean opacities of glare over the opening
 
 
-def bowed(tile: Image, angle: float, rng: np.random.Generator) -> Image:
-    """A left eye as if the head had sunk by `angle` radians.
-
-    What stands out comes down: the lids' line sags, the brow drops, the inner corner dips.
-    """
-    lids, brow, slant = rng.uniform((0, 0, 0.1), (1.2, 1.2, 0.7)).tolist()
-    depth = lids * _LID_DEPTH + brow * _BROW_DEPTH - slant * (_ACROSS - TILE.centre[0])
+def bowed(tile: Image, angle: float) -> Image:
+    """The eye as if the head had sunk by `angle` radians: the lids' line sags, the brow drops."""
     source = (_DOWN - TILE.centre[1]) / np.float32(np.cos(angle)) + TILE.centre[1]
-    source -= np.float32(np.tan(angle)) * depth
+    source -= np.float32(np.tan(angle)) * (_LID_DEPTH + _BROW_DEPTH)
     return cv2.remap(tile, _ACROSS, source, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from rtbene_ros.results import Eyes
 
 # Odds of being closed, as multiples of those at the threshold.
-_PLAINLY_OPEN = 0.3  # of either eye alone, so that a wink raises no doubt
+_PLAINLY_OPEN = 0.05  # of either eye alone, so that a wink raises no doubt
 _PLAINLY_SHUT = 3.0
 _PLAINLY_SHUT_WHEN_BOWED = 100.0  # for lids that were not seen to come down
 _REOPENED = 0.05

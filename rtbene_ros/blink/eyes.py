@@ -14,6 +14,7 @@ from rtbene_ros.settings import RuntimeSettings
 
 ASPECT_RATIO = "eye-aspect-ratio"  # as the name of a model
 CLOSED_ASPECT_RATIO, _ASPECT_RATIO_SPREAD = 0.2, 0.02
+_NARROW, _NARROW_SPREAD = 0.25, 0.04  # openness
 # A gap between fingers can look like a closed eye, so a little doubt makes an eye unknown.
 _WARINESS, _WARINESS_BESIDE_A_COVER = 2, 16
 _MIN_VISIBILITY = 0.3
@@ -52,13 +53,21 @@ class EyeReader:
     def chances(self, cut: Cutter, partners: Array) -> tuple[Array, list[EyePatch]]:
         """A row for each eye: the members' mean chances of closed and unreadable, and openness."""
         logits, patches = self._model.read_each(cut, partners)
-        members = list(map(expit, logits))
+        members = list(map(_as_chances, logits))
         full = [member for member in members if member.shape[1] > 1]
         full = full or [expit(self._shipped.read(cut, partners)[0])]
         if len(members) == 1 and members[0] is full[0]:
             return full[0], patches
         closed = np.mean([member[:, :1] for member in members], axis=0)
         return np.hstack([closed, np.mean(full, axis=0)[:, 1:]]), patches
+
+
+def _as_chances(logits: Array) -> Array:
+    """Where a network also gives the openness, a gap between the lids speaks against closed."""
+    chances = expit(logits)
+    if chances.shape[1] > 1:
+        chances[:, 0] *= expit((_NARROW - chances[:, 2]) / _NARROW_SPREAD)
+    return chances
 
 
 def _visibility(face: Face, patches: list[EyePatch], unreadable: list[float]) -> list[float]:

@@ -13,7 +13,7 @@ def eyes(chance, openness, visibility=1):
     return fuse([chance] * 2, [openness] * 2, [visibility] * 2, 0.5)
 
 
-WIDE, SHUT, LOWERED = eyes(0.01, 0.9), eyes(0.95, 0.03), eyes(0.05, 0.3)
+WIDE, SHUT, LOWERED = eyes(0.01, 0.9), eyes(0.95, 0.03), eyes(0.02, 0.3)
 DOUBTFUL, HIDDEN = eyes(0.55, 0.12), eyes(0.3, 0.4, visibility=0)
 
 
@@ -58,7 +58,7 @@ def test_a_deeply_bowed_head_is_asleep_if_its_lids_were_seen_to_come_down():
 
 
 def test_a_wink_raises_no_doubt():
-    wink = fuse([0.995, 0.05], [0.0, 0.8], [1, 1], 0.5)
+    wink = fuse([0.995, 0.04], [0.0, 0.8], [1, 1], 0.5)
     assert states((0, wink, 0), (2, wink, 0)) == [False, False]
 
 
