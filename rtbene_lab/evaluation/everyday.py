@@ -67,7 +67,7 @@ def on_poor_pictures(data: Path, pipeline: Pipeline, watchers: Watchers) -> Iter
     """ZJU's clips under each of `CONDITIONS`."""
     clips = zju.in_data_folder(data, "val")
     shots = [shots_of(pipeline, clip) for clip in clips]
-    is_open = np.concatenate([clip.labels == 0 for clip in clips])
+    labels = np.concatenate([clip.labels for clip in clips])
     for title, condition in CONDITIONS.items():
         yield f"ZJU, {title}"
         rng = np.random.default_rng(0)
@@ -81,9 +81,10 @@ def on_poor_pictures(data: Path, pipeline: Pipeline, watchers: Watchers) -> Iter
                 (clip.blinks, it.blinks) for clip, it in zip(clips, seen, strict=True)
             )
             others = sum(it.long_closures + it.winks for it in seen)
-            states = np.array([state for it in seen for state in it.states], object)[is_open]
+            states = np.array([state for it in seen for state in it.states], object)
             yield f"  {watcher.name:10} {blinks}; {others} false winks and long closures"
-            yield f"  {'':10} open frames: {_shares(states.tolist())}"
+            for truth, label in (("open", 0), ("closed", 1)):
+                yield f"  {'':10} {truth} frames: {_shares(states[labels == label].tolist())}"
 
 
 def on_still_heads(data: Path, watchers: Watchers) -> Iterator[str]:
