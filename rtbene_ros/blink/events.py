@@ -19,6 +19,7 @@ _PARTED = 0.25  # lids that did meet have parted
 # Absolute openness.
 _MIN_DIP = 0.3  # less is noise, or narrow eyes...
 _MIN_FALL = 0.15  # ...unless the lids seem to meet, as in a blink during a look down
+_NO_NOISE = 0.55  # a deeper dip is real, even before the usual change is known
 _WELL_OPEN = 0.45  # a steep look down can pass for one shut eye and one narrow
 _ABOVE_NOISE = 6.0  # a dip is also this many times the usual change from frame to frame
 
@@ -197,7 +198,7 @@ class EventDetector:
     def _dipped(self, openness: float, before: float, least: float) -> bool:
         depth = before - openness
         clear = openness < _DIP * before and depth > least
-        return clear and depth > _ABOVE_NOISE * median(self._changes)
+        return clear and depth > min(_ABOVE_NOISE * median(self._changes), _NO_NOISE)
 
     def _follow_one(self, time: float, seen: list[tuple[float, float]]) -> list[BlinkEvent]:
         """`seen` has each visible eye's chance of being closed, and its openness."""

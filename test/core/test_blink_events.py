@@ -97,6 +97,12 @@ def test_openness_that_flickers_with_noise_gives_no_blinks():
     assert [event for event in events if event.start > 1] == []
 
 
+@given(rates)
+def test_a_blink_on_a_faces_first_frames_counts(rate):
+    (event,) = events_of(lambda time: eyes(lids(0.02, 0.1)(time)), rate)
+    assert event.kind is EventKind.BLINK
+
+
 def test_two_blinks_in_quick_succession_are_two():
     assert len(events_of(lambda time: eyes(min(lids(1, 0.1)(time), lids(1.3, 0.1)(time))))) == 2
 
