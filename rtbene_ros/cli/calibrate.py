@@ -9,8 +9,9 @@ from rtbene_ros.cli.calibration_session import calibrate_on_dots
 from rtbene_ros.cli.options import Commands, add_command, add_settings
 from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.io.webcam import live_frames
+from rtbene_ros.nodes.settings import CameraSettings
 from rtbene_ros.pipeline import Pipeline
-from rtbene_ros.settings import PIPELINE_SETTINGS, CameraSettings
+from rtbene_ros.settings import PIPELINE_SETTINGS
 
 
 def add_commands(commands: Commands) -> None:

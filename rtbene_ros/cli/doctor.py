@@ -11,10 +11,11 @@ from rtbene_ros.cli.options import Commands, add_command, add_settings
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.io.reading import Source
 from rtbene_ros.io.webcam import Webcam, device_of
+from rtbene_ros.nodes.settings import CameraSettings
 from rtbene_ros.pipeline import Pipeline
 from rtbene_ros.runtime.devices import choose_device
 from rtbene_ros.runtime.downloads import FACE_MODELS, is_fetched
-from rtbene_ros.settings import PIPELINE_SETTINGS, CameraSettings, RuntimeSettings
+from rtbene_ros.settings import PIPELINE_SETTINGS, RuntimeSettings
 
 _WARM_UP = 15  # frames in which a webcam finds its exposure
 

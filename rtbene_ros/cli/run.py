@@ -6,8 +6,9 @@ from pathlib import Path
 
 from rtbene_ros.cli.options import Commands, add_command, add_settings, refuse_overwriting
 from rtbene_ros.errors import RtbeneError
+from rtbene_ros.nodes.settings import NODE_SETTINGS
 from rtbene_ros.runtime.downloads import DEMO_CLIP, fetch
-from rtbene_ros.settings import NODE_SETTINGS, PIPELINE_SETTINGS
+from rtbene_ros.settings import PIPELINE_SETTINGS
 
 
 def add_commands(commands: Commands) -> None:

@@ -7,9 +7,10 @@ from rtbene_ros.nodes.channels import ATTENTION, GAZES
 from rtbene_ros.nodes.convert import Look
 from rtbene_ros.nodes.health import Finding
 from rtbene_ros.nodes.process import Process
+from rtbene_ros.nodes.settings import TargetSettings
 from rtbene_ros.nodes.timing import Moment
 from rtbene_ros.nodes.transforms import Transforms
-from rtbene_ros.settings import AttentionSettings, TargetSettings
+from rtbene_ros.settings import AttentionSettings
 
 
 class AttentionEstimatorNode(BaseNode):

@@ -18,8 +18,8 @@ from rtbene_ros.nodes.image_input import ImageInput, Listener
 from rtbene_ros.nodes.matching import StampMatcher
 from rtbene_ros.nodes.parameters import Parameters
 from rtbene_ros.nodes.process import Process
+from rtbene_ros.nodes.settings import InputSettings
 from rtbene_ros.nodes.timing import Moment
-from rtbene_ros.settings import InputSettings
 
 _Result = TypeVar("_Result")
 

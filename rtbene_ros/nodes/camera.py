@@ -24,8 +24,8 @@ from rtbene_ros.nodes.images import ImageOutput
 from rtbene_ros.nodes.optical_frame import optical_link
 from rtbene_ros.nodes.primitives import to_stamp
 from rtbene_ros.nodes.process import Process
+from rtbene_ros.nodes.settings import CameraSettings
 from rtbene_ros.nodes.timing import Moment
-from rtbene_ros.settings import CameraSettings
 
 # Seconds.
 _RESEND_TIME = 3.0  # without an answer, after which a file's frame is taken to be lost

@@ -15,10 +15,11 @@ from rtbene_ros.nodes.health import OK, WARN, Finding
 from rtbene_ros.nodes.primitives import to_transform
 from rtbene_ros.nodes.process import Process
 from rtbene_ros.nodes.profile_services import ProfileServices
+from rtbene_ros.nodes.settings import MountSettings
 from rtbene_ros.nodes.timing import Moment
 from rtbene_ros.nodes.transforms import Transforms
 from rtbene_ros.results import Face, Gaze
-from rtbene_ros.settings import GazeSettings, MountSettings, RuntimeSettings
+from rtbene_ros.settings import GazeSettings, RuntimeSettings
 
 
 class GazeEstimatorNode(BaseNode):

@@ -27,9 +27,9 @@ from rtbene_ros.nodes.base import BaseNode
 from rtbene_ros.nodes.channels import BLINKS, QUEUE, SUBJECTS
 from rtbene_ros.nodes.images import from_bgr
 from rtbene_ros.nodes.process import Process
+from rtbene_ros.nodes.settings import HriSettings
 from rtbene_ros.nodes.timing import Moment
 from rtbene_ros.results import BlinkReading, Eyes, Face
-from rtbene_ros.settings import HriSettings
 
 _TOPICS = {
     "roi": NormalizedRegionOfInterest2D,

@@ -16,7 +16,8 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.settings import NODE_SETTINGS, PIPELINE_SETTINGS, Group, Settings
+from rtbene_ros.nodes.settings import NODE_SETTINGS
+from rtbene_ros.settings import PIPELINE_SETTINGS, Group, Settings
 
 _NAMES = {item.name for group in (*PIPELINE_SETTINGS, *NODE_SETTINGS) for item in fields(group)}
 

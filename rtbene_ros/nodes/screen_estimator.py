@@ -7,11 +7,12 @@ from rtbene_ros.nodes.channels import GAZES, SCREEN, SUBJECTS, Channel
 from rtbene_ros.nodes.convert import ScreenResult
 from rtbene_ros.nodes.health import Finding
 from rtbene_ros.nodes.process import Process
+from rtbene_ros.nodes.settings import ScreenFrameSettings
 from rtbene_ros.nodes.timing import Moment
 from rtbene_ros.nodes.transforms import Transforms
 from rtbene_ros.screen.estimator import ScreenEstimator
 from rtbene_ros.screen.plane import Screen
-from rtbene_ros.settings import RuntimeSettings, ScreenFrameSettings, ScreenSettings
+from rtbene_ros.settings import RuntimeSettings, ScreenSettings
 
 _CORNERS = (0, 0), (1, 0), (1, 1), (0, 1)
 

@@ -17,9 +17,9 @@ from rtbene_ros.nodes.health import ERROR, OK, Finding
 from rtbene_ros.nodes.images import ImageOutput
 from rtbene_ros.nodes.markers import draw_markers
 from rtbene_ros.nodes.process import Process
+from rtbene_ros.nodes.settings import VisualiserSettings
 from rtbene_ros.nodes.timing import Moment
 from rtbene_ros.results import Subject
-from rtbene_ros.settings import VisualiserSettings
 
 _IMAGE = "image"
 _OPTIONAL = SCREEN.topic, REGIONS.topic  # awaited only while they have a publisher

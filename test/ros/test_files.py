@@ -14,13 +14,8 @@ from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters
 
 from rtbene_ros import RtbeneError
 from rtbene_ros.nodes.graph import PERCEPTION
-from rtbene_ros.settings import (
-    NODE_SETTINGS,
-    PIPELINE_SETTINGS,
-    BlinkSettings,
-    CameraSettings,
-    TargetSettings,
-)
+from rtbene_ros.nodes.settings import NODE_SETTINGS, CameraSettings, TargetSettings
+from rtbene_ros.settings import PIPELINE_SETTINGS, BlinkSettings
 
 ROOT = Path(__file__).parents[2]
 CONFIG = ROOT / "config/rtbene.yaml"
