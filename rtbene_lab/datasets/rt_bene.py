@@ -1,18 +1,15 @@
 """RT-BENE (Cortacero, Fischer and Demiris, 2019), as published: label files beside eye folders."""
 
-import logging
 from collections.abc import Iterator
 from pathlib import Path
 
+from rtbene_lab.datasets.eye_pairs import SIDE_NAMES, read_pairs
 from rtbene_lab.datasets.splits import Split, split_of
 from rtbene_lab.datasets.tables import Columns, number, one_of, read_table
 from rtbene_lab.datasets.tiles import Eye, patch_of_crop
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.directions import INTO_LENS
-from rtbene_ros.geometry.patches import SIDES
-from rtbene_ros.io.encodings import decode_image
 
-_log = logging.getLogger(__name__)
 _SUBJECTS: Columns = {
     "id": int,
     "labels": str,
@@ -25,27 +22,22 @@ _SUBJECTS: Columns = {
 
 def load(folder: Path, split: Split) -> Iterator[Eye]:
     """Uncertain frames are left out. Those that lack an eye's image are skipped and counted."""
-    skipped, table = 0, folder / "rt_bene_subjects.csv"
+    for side, image, (person, closed) in read_pairs("RT-BENE", _frames(folder, split)):
+        height, width = image.shape[:2]
+        middle = (width - 1) / 2, (height - 1) / 2
+        patch = patch_of_crop(image, middle, width / 2, side, INTO_LENS)
+        yield Eye(patch.image, person, patch.head_angles, closed=closed, paired=True)
+
+
+def _frames(folder: Path, split: Split) -> Iterator[tuple[list[Path], tuple[str, float]]]:
+    table = folder / "rt_bene_subjects.csv"
     for subject in read_table(table.read_bytes(), str(table), _SUBJECTS, header=False):
         person = str(subject["id"])
         if subject["use"] == "discarded" or split_of("rt_bene", person) != split:
             continue
         for name, closed in read_labels(folder / subject["labels"]).items():
-            files = (
-                folder / subject[side] / name.replace("left", side) for side in ("left", "right")
-            )
-            try:
-                images = [decode_image(file.read_bytes()) for file in files]
-            except (OSError, RtbeneError):
-                skipped += 1
-                continue
-            for side, image in zip(SIDES, images, strict=True):
-                height, width = image.shape[:2]
-                middle = (width - 1) / 2, (height - 1) / 2
-                patch = patch_of_crop(image, middle, width / 2, side, INTO_LENS)
-                yield Eye(patch.image, person, patch.head_angles, closed=closed, paired=True)
-    if skipped:
-        _log.warning("skipped %d RT-BENE frames whose images are missing or damaged", skipped)
+            files = [folder / subject[side] / name.replace("left", side) for side in SIDE_NAMES]
+            yield files, (person, closed)
 
 
 def read_labels(path: Path) -> dict[str, float]:

@@ -1,6 +1,5 @@
 """RT-GENE (Fischer, Chang and Demiris, 2018), as published: a folder `sNNN_glasses` a person."""
 
-import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,39 +7,30 @@ from pathlib import Path
 import numpy as np
 
 from rtbene_lab.datasets.crops import GazeCrop
+from rtbene_lab.datasets.eye_pairs import SIDE_NAMES, read_pairs
 from rtbene_lab.datasets.splits import Split, split_of
 from rtbene_lab.datasets.tiles import Eye
 from rtbene_ros.arrays import Array
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.directions import aimed_at, from_angles
-from rtbene_ros.geometry.patches import SIDES
-from rtbene_ros.io.encodings import decode_image
 
-_log = logging.getLogger(__name__)
 _EYE_WIDTH = 0.5  # of a crop's
 
 
 def load(folder: Path, split: Split) -> Iterator[Eye]:
     """Frames that lack an eye's image are skipped and counted."""
-    skipped = 0
+    for side, image, (person, forward, gaze) in read_pairs("RT-GENE", _frames(folder, split)):
+        yield GazeCrop("", person, image, _EYE_WIDTH, side, forward, gaze).eye(paired=True)
+
+
+def _frames(folder: Path, split: Split) -> Iterator[tuple[list[Path], tuple[str, Array, Array]]]:
     for labels in sorted(folder.rglob("s[0-9][0-9][0-9]_glasses/label_combined.txt")):
         person = labels.parent.name[1:4]
         if split_of("rt_gene", person) != split:
             continue
         for index, forward, gaze in _rows(labels):
-            files = (
-                labels.parent / f"inpainted/{side}/{side}_{index:06}_rgb.png"
-                for side in ("left", "right")
-            )
-            try:
-                images = [decode_image(file.read_bytes()) for file in files]
-            except (OSError, RtbeneError):
-                skipped += 1
-                continue
-            for side, image in zip(SIDES, images, strict=True):
-                yield GazeCrop("", person, image, _EYE_WIDTH, side, forward, gaze).eye(paired=True)
-    if skipped:
-        _log.warning("skipped %d RT-GENE frames whose images are missing or damaged", skipped)
+            names = (f"inpainted/{side}/{side}_{index:06}_rgb.png" for side in SIDE_NAMES)
+            yield [labels.parent / name for name in names], (person, forward, gaze)
 
 
 def _rows(labels: Path) -> Iterator[tuple[int, Array, Array]]:
