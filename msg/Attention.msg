@@ -1,9 +1,11 @@
 # What one person looks at in one image.
-uint8 UNKNOWN=0  # There has been no gaze for longer than a blink.
+# Where `subjects/direction` has the status BY_HEAD, this rests on the head and not on the eyes.
+uint8 UNKNOWN=0  # The eyes have been closed for longer than a blink.
 uint8 NOTHING=1  # None of the known targets.
 uint8 CAMERA=2   # Eye contact.
 uint8 PERSON=3
 uint8 OBJECT=4
+uint8 FACING=5   # Toward the camera, but the eyes are not seen well enough for eye contact.
 string id            # As in `subjects`.
 uint8 kind           # One of the above.
 string target        # The other person's id, or the object's TF frame; otherwise empty.

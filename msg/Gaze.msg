@@ -3,6 +3,7 @@ uint8 OK=0
 uint8 EYES_CLOSED=1
 uint8 EYES_UNSEEN=2
 uint8 LIDS_MOVING=3  # Closing or opening, which looks like a look down.
+uint8 BY_HEAD=4      # On `subjects/direction` only: valid, but it is where the head points.
 string id          # As in `subjects`.
 bool valid         # If not, direction and uncertainty are zero.
 uint8 status       # OK, or why the gaze is not valid.

@@ -131,9 +131,8 @@ class Pipeline:
         readings, events = self._blink.process(faces, time)
         eyes = [reading.eyes for reading in readings]
         gazes = self._gaze.process(faces, eyes, time, rotation)
-        people = [
-            (face.id, face.head.position, gaze) for face, gaze in zip(faces, gazes, strict=True)
-        ]
+        directions = zip(faces, self._gaze.or_heads(faces, gazes), strict=True)
+        people = [(face.id, face.head.position, direction) for face, direction in directions]
         attention = self._attention.process(people, time, {**self.targets, **(targets or {})})
         points = self._screen.process(gazes, faces, screen_pose)
         regions = self._regions.process(faces, eyes) if self._regions else repeat(None)

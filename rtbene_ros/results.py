@@ -109,10 +109,13 @@ class BlinkEvent:
 
 @dataclass(frozen=True)
 class Gaze:
+    """Where a person looks."""
+
     origin: Array  # between the eyes
     direction: Array  # unit vector; (0, 0, -1) looks into the lens from the image's middle
     uncertainty: float  # radians: the true direction is within this angle 68% of the time
     measured: Array  # the direction on this frame alone, before the profile and the smoothing
+    by_head: bool = False  # only where the head points; never so in `Subject.gaze`
 
 
 class EyePart(IntEnum):
@@ -156,20 +159,26 @@ class ScreenPoint:
 
 
 class TargetKind(Enum):
-    UNKNOWN = "unknown"  # there has been no gaze for longer than a blink
+    """What a look goes to."""
+
+    UNKNOWN = "unknown"  # the eyes have been closed for longer than a blink
     NOTHING = "nothing"  # none of the known targets
     CAMERA = "camera"  # eye contact
     PERSON = "person"
     OBJECT = "object"
+    FACING = "facing"  # toward the camera, but the eyes are not seen well enough for eye contact
 
 
 @dataclass(frozen=True)
 class Attention:
+    """What a person looks at."""
+
     kind: TargetKind
     target: str  # the person's id or the object's name; otherwise empty
     probability: float
     duration: float  # since the look began; blinks do not end it
     mutual: bool = False  # whether the person who is looked at looks back
+    by_head: bool = False  # the eyes cannot be read, so this rests on where the head points
 
 
 @dataclass(frozen=True)

@@ -53,3 +53,10 @@ def with_dark_glasses(image, subject):
         axes = int(width), int(0.7 * width)
         cv2.ellipse(covered, eye.astype(int).tolist(), axes, 0, 0, 360, (22, 20, 20), -1)
     return covered
+
+
+def behind_dark_glasses(image, landmarks):
+    covered, radius = image.copy(), round(0.45 * np.linalg.norm(landmarks[68] - landmarks[69]))
+    for pupil in landmarks[68:]:
+        cv2.circle(covered, pupil.round().astype(int).tolist(), radius, (15, 15, 15), -1)
+    return covered

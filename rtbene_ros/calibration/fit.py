@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,8 +12,11 @@ from rtbene_ros.geometry.directions import aimed_at, degrees_between, from_angle
 from rtbene_ros.geometry.head import HeadPose
 
 # How far people differ in offset (radians), gain and lean on the head, and one look's own error.
-_SPREADS = np.array([math.radians(1.0), 0.06, 0.15])
+_SPREADS = np.array([math.radians(1.0), 0.1, 0.15])
 _LOOK_ERROR = math.radians(1.5)
+_LONE_LOOK_ERROR = math.radians(3.0)  # a lone look may be this far off, and its person not at all
+_SURE = 0.25  # standard errors by which a correction must gain on the looks that are held out
+_TERMS = 0, 1, 3  # of the corrections to choose from: none, the offset, and all
 _STRAY = math.radians(10.0)  # a frame this far from the rest of its look is left out
 _ELSEWHERE = math.radians(20.0)  # no person's bias is this large
 _MIN_FRAMES = 3
@@ -43,6 +46,8 @@ class Profile:
     eye_distance: float | None = None  # metres between the pupils, if they were measured
     error_before: float = 0.0  # mean radians on the frames that it was fitted to
     error_after: float = 0.0
+    error_left: float = 1.0  # the share of the error that stayed on looks that were held out
+    stale: bool = False  # it was fitted to another gaze network, and corrects nothing now
 
     def correct(self, measured: Array, head: HeadPose) -> Array:
         """The true direction for a measured one. Both are unit vectors in the optical frame."""
@@ -52,32 +57,87 @@ class Profile:
 
 
 def fit_profile(samples: Iterable[Sample], eye_distance: float | None = None) -> Profile:
-    """Each target counts alike. One fixes the offset; gain and lean follow as far as more show."""
-    looks: dict[tuple[float, ...], list[Sample]] = {}
-    for sample in samples:
-        looks.setdefault(tuple(np.round(sample.target, 2)), []).append(sample)
-    if not looks:
-        raise RtbeneError("no frame of the calibration has a gaze; the eyes must be open and seen")
-    kept = [steady_frames(look) for look in looks.values()]
-    used = [sample for look in kept for sample in look]
-    weights = np.concatenate([np.full(len(look), 1 / len(look)) for look in kept]) / _LOOK_ERROR**2
+    """The simplest correction that helps on looks that it was not fitted to, which may be none.
 
-    terms = []
-    for measured, true, head in np.array([_angles(sample) for sample in used]).transpose(2, 1, 0):
-        design = np.c_[np.ones(len(true)), true, head]
-        # A small miss may be the look's own error, and is let be; a large one is the person's.
-        spreads = np.maximum(_SPREADS, (abs(np.average(measured - true, weights=weights)), 0, 0))
-        normal = design.T * weights @ design + np.diag(spreads**-2)
-        terms.append(np.linalg.solve(normal, design.T * weights @ (measured - true)))
-    offset, gain, lean = np.transpose(terms)
+    Each target counts alike. A lone look corrects only an offset too large to be its own.
+
+    Example:
+        profile = fit_profile(Sample(it.gaze.measured, it.head, lens) for it in subjects)
+    """
+    by_target: dict[tuple[float, ...], list[Sample]] = {}
+    for sample in samples:
+        by_target.setdefault(tuple(np.round(sample.target, 2)), []).append(sample)
+    if not by_target:
+        raise RtbeneError("no frame of the calibration has a gaze; the eyes must be open and seen")
+    kept = [steady_frames(look) for look in by_target.values()]
+    looks = [np.array([_angles(sample) for sample in look]) for look in kept]
+
+    terms, error_left = _from_several(looks) if len(looks) > 1 else (_from_one(looks[0]), 1.0)
+    offset, gain, lean = terms.T
     fitted = offset, np.clip(1 + gain, *GAINS), lean
     profile = Profile(*((float(pitch), float(yaw)) for pitch, yaw in fitted))  # type: ignore[arg-type]
 
+    used = [sample for look in kept for sample in look]
     truth = np.array([sample.target - sample.head.position for sample in used])
-    before = np.array([sample.measured for sample in used])
-    after = np.array([profile.correct(sample.measured, sample.head) for sample in used])
-    errors = (math.radians(degrees_between(rows, truth).mean()) for rows in (before, after))
-    return Profile(profile.offset, profile.gain, profile.lean, eye_distance, *errors)
+    measured = np.array([sample.measured for sample in used])
+    corrected = np.array([profile.correct(sample.measured, sample.head) for sample in used])
+    return replace(
+        profile,
+        eye_distance=eye_distance,
+        error_before=math.radians(degrees_between(measured, truth).mean()),
+        error_after=math.radians(degrees_between(corrected, truth).mean()),
+        error_left=error_left,
+    )
+
+
+def _from_one(look: Array) -> Array:
+    """The 2 x 3 terms from one look, which is frames x 3 x 2 as `_angles` gives them."""
+    misses = look[:, 0] - look[:, 1]
+    offset, scatter = misses.mean(axis=0), math.hypot(*misses.std(axis=0))
+    doubt = math.hypot(_LONE_LOOK_ERROR, scatter)
+    share = 1 - (doubt / max(math.hypot(*offset), doubt)) ** 4
+    return np.c_[share * offset, np.zeros((2, 2))]
+
+
+def _from_several(looks: list[Array]) -> tuple[Array, float]:
+    """The 2 x 3 terms, and the share of the error that they leave on looks that are held out."""
+    terms, before, after = [], [], []
+    for axis in (0, 1):
+        along = [look[..., axis] for look in looks]
+        errors = {count: _held_out_errors(along, count) for count in _TERMS}
+        chosen = 0
+        for count in _TERMS[1:]:
+            gains = errors[chosen] - errors[count]
+            chance = gains.std(ddof=1) / math.sqrt(len(gains))
+            if gains.mean() > _SURE * chance:
+                chosen = count
+        terms.append(_solve(along, chosen))
+        before.append(errors[0])
+        after.append(errors[chosen])
+    total = float(np.hypot(*before).sum())
+    return np.array(terms), min(float(np.hypot(*after).sum()) / total, 1.0) if total else 1.0
+
+
+def _held_out_errors(looks: list[Array], count: int) -> Array:
+    """Each look's mean error along one axis, with that many terms fitted to the other looks."""
+    errors = []
+    for spared in looks:
+        offset, gain, lean = _solve([look for look in looks if look is not spared], count)
+        measured, true, head = spared.T
+        corrected = (measured - offset - lean * head) / np.clip(1 + gain, *GAINS)
+        errors.append(np.abs(corrected - true).mean())
+    return np.array(errors)
+
+
+def _solve(looks: list[Array], count: int) -> Array:
+    """Offset, gain less one, and lean along one axis. Only the first `count` are fitted."""
+    measured, true, head = np.concatenate(looks).T
+    weights = np.concatenate([np.full(len(look), 1 / len(look)) for look in looks]) / _LOOK_ERROR**2
+    design = np.c_[np.ones(len(true)), true, head][:, :count]
+    # A small miss may be the looks' own error, and is let be; a large one is the person's.
+    spreads = np.maximum(_SPREADS, (abs(np.average(measured - true, weights=weights)), 0, 0))
+    normal = design.T * weights @ design + np.diag(spreads[:count] ** -2)
+    return np.pad(np.linalg.solve(normal, design.T * weights @ (measured - true)), (0, 3 - count))
 
 
 def _angles(sample: Sample) -> Array:

@@ -59,6 +59,7 @@ class Profiles:
     def save(self, name: str, profile: Profile) -> None:
         """Replaces one of that name, also for those who have it."""
         content = {"format": FORMAT_VERSION, "model": self._model, **asdict(profile)}
+        del content["stale"]  # that follows from the model
         with written_whole(self.path_of(name)) as part:
             part.write_text(json.dumps(content, indent=2, allow_nan=False) + "\n")
         self.bound |= {who: (name, profile) for who, old in self.bound.items() if old[0] == name}
@@ -83,17 +84,26 @@ class Profiles:
             terms = np.asarray_chkfinite([about[key] for key in ("offset", "gain", "lean")], float)
             offset, gain, lean = ((pitch, yaw) for pitch, yaw in terms.tolist())
             errors = float(about["error_before"]), float(about["error_after"])
-            profile = Profile(offset, gain, lean, about["eye_distance"], *errors)
+            left, stale = float(about.get("error_left", 1)), about.get("model") != self._model
+            profile = Profile(offset, gain, lean, about["eye_distance"], *errors, left, stale)
             check_eye_distance(profile.eye_distance)
-            if min(gain) < GAINS[0] or max(gain) > GAINS[1]:
+            if min(gain) < GAINS[0] or max(gain) > GAINS[1] or not 0 <= left <= 1:
                 raise ValueError(gain)
         except OSError as error:
             raise RtbeneError(f"cannot read the profile {path}: {error.strerror}") from error
         except (ValueError, TypeError, KeyError) as error:
             raise RtbeneError(f"{path} is not a gaze profile, or a damaged one") from error
-        if about.get("model") != self._model:
-            _log.warning("the profile %s was made with another gaze network; calibrate again", name)
+        if profile.stale:
+            _log.warning("%s", stale_advice(name))
         return profile
+
+
+def stale_advice(name: str) -> str:
+    """What the user is told of a profile that is `stale`."""
+    return (
+        f"the profile {name} was made with another gaze network, "
+        "so only its eye distance is used; calibrate again"
+    )
 
 
 def check_eye_distance(metres: float | None) -> None:

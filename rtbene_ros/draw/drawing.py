@@ -23,7 +23,7 @@ PART_COLOURS: dict[EyePart, Colour] = {
     EyePart.IRIS: (255, 120, 60),
     EyePart.EYELID: (70, 70, 255),
 }
-_LOOK_NAMES = {TargetKind.CAMERA: "camera", TargetKind.NOTHING: "away"}
+_LOOK_NAMES = {TargetKind.CAMERA: "camera", TargetKind.FACING: "facing", TargetKind.NOTHING: "away"}
 _SMALL_FACE = 70  # pixels; axes and rings would hide a smaller one
 _SUBPIXEL_BITS = 4
 
@@ -63,6 +63,8 @@ def _lines(subject: Subject, names: Mapping[str, str]) -> list[str]:
         lines.append(f"{'↔' if look.mutual else '→'} {names.get(look.target, look.target)}")
     elif look and look.kind is not TargetKind.UNKNOWN:
         lines.append(f"→ {look.target or _LOOK_NAMES[look.kind]}")
+    if look and look.by_head:
+        lines[-1] += " (head)"
     return lines
 
 

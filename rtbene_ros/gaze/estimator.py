@@ -10,6 +10,8 @@ import numpy as np
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.calibration.profiles import Profiles
+from rtbene_ros.gaze.attention import MAX_GAP
+from rtbene_ros.gaze.heading import head_gaze, is_turned_away
 from rtbene_ros.gaze.lids import LidGate
 from rtbene_ros.gaze.smoothing import FixationFilter
 from rtbene_ros.geometry.directions import from_angles
@@ -19,9 +21,9 @@ from rtbene_ros.runtime.eye_model import Cutter, EyeModel
 from rtbene_ros.settings import GazeSettings, RuntimeSettings
 
 # The network knows its error on people like its training data. These turn that into the radius
-# that holds 68% of the errors on strangers, without and with a profile.
+# that holds 68% of the errors on strangers. A profile takes away some of the second.
 _ERROR_GAIN = 1.4
-_STRANGER_ERROR, _CALIBRATED_ERROR = math.radians(2.0), math.radians(1.0)
+_STRANGER_ERROR = math.radians(2.0)
 _FORGET_TIME = 1.0  # seconds unseen, after which a person's filters start afresh
 
 
@@ -36,6 +38,7 @@ class EyeGaze(NamedTuple):
 @dataclass
 class _History:
     seen_at: float
+    read_at: float = -math.inf  # when the eyes last showed, open or closed
     lids: LidGate = field(default_factory=LidGate)
     fixation: FixationFilter = field(default_factory=FixationFilter)
 
@@ -91,13 +94,28 @@ class GazeEstimator:
                 gazes[row] = self._finish(faces[row], measured, error, time, camera_rotation)
         return gazes
 
+    def or_heads(self, faces: Sequence[Face], gazes: Sequence[Gaze | None]) -> list[Gaze | None]:
+        """The gazes that `process` just gave, with the head's direction where eyes stay unread.
+
+        Closed eyes look nowhere, and those unread for no longer than a blink are waited for.
+        """
+        directions = list(gazes)
+        for row, face in enumerate(faces):
+            history = self._histories[face.id]
+            if history.seen_at - history.read_at > MAX_GAP:
+                directions[row] = head_gaze(face.head.position, face.head.forward)
+        return directions
+
     def _readable(self, face: Face, eyes: Eyes | None, time: float) -> list[int]:
         """The sides whose gaze can be read."""
         if face.id not in self._histories:
             self._histories[face.id] = _History(time)
         history = self._histories[face.id]
         history.seen_at = time
-        if eyes and not history.lids.admits(time, eyes):
+        shown = not is_turned_away(face.head) and (not eyes or eyes.closed is not None)
+        if shown or (eyes and eyes.closed):
+            history.read_at = time
+        if (eyes and not history.lids.admits(time, eyes)) or not shown:
             history.fixation.interrupt()
             return []
         states = (eyes.left_closed, eyes.right_closed) if eyes else (False, False)
@@ -122,11 +140,13 @@ class GazeEstimator:
         self, face: Face, measured: Array, error: float, time: float, turn: Array | None
     ) -> Gaze:
         profile = self.profiles.of(face.id)
-        direction = profile.correct(measured, face.head) if profile else measured
+        direction, personal = measured, _STRANGER_ERROR
+        if profile and not profile.stale:
+            direction = profile.correct(measured, face.head)
+            personal *= profile.error_left
         if memory := self.settings.smoothing:
             steady = partial(self._histories[face.id].fixation.update, time, memory=memory)
             direction = steady(direction) if turn is None else steady(turn @ direction) @ turn
-        personal = _CALIBRATED_ERROR if profile else _STRANGER_ERROR
         return Gaze(face.head.position, direction, uncertainty(error, personal), measured)
 
     def read(self, cut: Cutter, partners: Array) -> list[EyeGaze]:

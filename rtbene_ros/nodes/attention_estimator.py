@@ -1,10 +1,11 @@
-"""subjects/gaze, and the targets' TF frames -> subjects/attention."""
+"""subjects/gaze and subjects/direction, and the targets' TF frames -> subjects/attention."""
+
+from typing import Any
 
 from rtbene_ros.gaze.attention import AttentionEstimator
 from rtbene_ros.gaze.targets import read_targets
 from rtbene_ros.nodes.base import BaseNode
-from rtbene_ros.nodes.channels import ATTENTION, GAZES
-from rtbene_ros.nodes.convert import Look
+from rtbene_ros.nodes.channels import ATTENTION, DIRECTIONS, GAZES
 from rtbene_ros.nodes.health import Finding
 from rtbene_ros.nodes.process import Process
 from rtbene_ros.nodes.settings import TargetSettings
@@ -24,14 +25,15 @@ class AttentionEstimatorNode(BaseNode):
         self._aim(self.declare(TargetSettings))
         self.on_change(TargetSettings, self._aim)
         self._attention = self.output(ATTENTION)
-        self.follow(GAZES, self._estimate)
+        self.combine(self._estimate, [GAZES], [DIRECTIONS])
 
     def _aim(self, settings: TargetSettings) -> None:
         listed = read_targets(settings.targets_file) if settings.targets_file else {}
         self._transforms.expect(settings.frames)
         self._listed, self._frames = listed, settings.frames
 
-    def _estimate(self, moment: Moment, looks: dict[str, Look]) -> None:
+    def _estimate(self, moment: Moment, parts: dict[str, Any]) -> None:
+        looks = parts.get(DIRECTIONS.topic, parts[GAZES.topic])  # a bag may hold only the gazes
         poses = {frame: self._transforms.pose_of(frame, moment) for frame in self._frames}
         targets = {frame: pose.position for frame, pose in poses.items() if pose}
         people = [(name, look.origin, look.gaze) for name, look in looks.items()]
@@ -39,4 +41,5 @@ class AttentionEstimatorNode(BaseNode):
         self._attention.publish(moment, dict(zip(looks, found, strict=True)))
 
     def check(self) -> list[Finding]:
+        """Whether the targets' frames are known."""
         return self._transforms.check()

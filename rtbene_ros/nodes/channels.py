@@ -66,6 +66,7 @@ STATISTICS = _by_id(
     convert.to_statistics,
 )
 GAZES = _by_id("subjects/gaze", msg.GazeArray, convert.from_look, convert.to_look)
+DIRECTIONS = _by_id("subjects/direction", msg.GazeArray, convert.from_look, convert.to_look)
 ATTENTION = _by_id(
     "subjects/attention", msg.AttentionArray, convert.from_attention, convert.to_attention
 )

@@ -8,6 +8,7 @@ from std_msgs.msg import Header
 
 from rtbene_ros import msg
 from rtbene_ros.arrays import Array
+from rtbene_ros.gaze.heading import is_turned_away
 from rtbene_ros.geometry.head import HeadPose
 from rtbene_ros.geometry.patches import EyeCrop
 from rtbene_ros.io.encodings import to_bgr
@@ -192,7 +193,12 @@ class Look:
     @classmethod
     def of(cls, face: Face, eyes: Eyes | None, gaze: Gaze | None) -> "Look":
         """`eyes` is None if the blink estimator has not answered."""
-        status = msg.Gaze.OK if gaze else _NO_GAZE[eyes.closed if eyes else None]
+        if gaze:
+            status = msg.Gaze.BY_HEAD if gaze.by_head else msg.Gaze.OK
+        elif eyes and (eyes.closed or not is_turned_away(face.head)):
+            status = _NO_GAZE[eyes.closed]
+        else:
+            status = msg.Gaze.EYES_UNSEEN
         return cls(face.head.position, gaze, status, bool(eyes))
 
 
@@ -216,8 +222,8 @@ def to_gaze(gaze: msg.Gaze) -> Gaze | None:
     """None if it is not valid."""
     if not gaze.valid:
         return None
-    direction = from_xyz(gaze.direction)
-    return Gaze(from_xyz(gaze.origin), direction, gaze.uncertainty, measured=direction)
+    direction, by_head = from_xyz(gaze.direction), gaze.status == msg.Gaze.BY_HEAD
+    return Gaze(from_xyz(gaze.origin), direction, gaze.uncertainty, direction, by_head)
 
 
 def from_attention(name: str, attention: Attention, _: Header) -> msg.Attention:
@@ -233,7 +239,7 @@ def from_attention(name: str, attention: Attention, _: Header) -> msg.Attention:
 
 
 def to_attention(message: msg.Attention) -> Attention:
-    """The reverse of `from_attention`."""
+    """The reverse of `from_attention`, but for `by_head`, which that message lacks."""
     kind = _TARGET_KINDS[message.kind]
     return Attention(kind, message.target, message.probability, message.duration, message.mutual)
 

@@ -1,4 +1,4 @@
-"""subjects and subjects/blink -> subjects/gaze, and the frames gaze_<id>."""
+"""subjects and subjects/blink -> subjects/gaze, subjects/direction, and the frames gaze_<id>."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from tf2_msgs.msg import TFMessage
 from rtbene_ros.gaze.estimator import GazeEstimator
 from rtbene_ros.geometry.directions import aimed_at, to_quaternion
 from rtbene_ros.nodes.base import BaseNode
-from rtbene_ros.nodes.channels import BLINKS, GAZES, QUEUE, SUBJECTS
+from rtbene_ros.nodes.channels import BLINKS, DIRECTIONS, GAZES, QUEUE, SUBJECTS
 from rtbene_ros.nodes.convert import Look, eyes_of
 from rtbene_ros.nodes.health import OK, WARN, Finding
 from rtbene_ros.nodes.primitives import to_transform
@@ -33,7 +33,7 @@ class GazeEstimatorNode(BaseNode):
         self._mount(self.declare(MountSettings))
         self.on_change(MountSettings, self._mount)
         self._profiles = ProfileServices(self, self._estimator.profiles, self._transforms)
-        self._gazes = self.output(GAZES)
+        self._gazes, self._directions = self.output(GAZES), self.output(DIRECTIONS)
         self._tf = self.create_publisher(TFMessage, "/tf", QUEUE)
         self._matcher = self.combine(self._estimate, [SUBJECTS], [BLINKS])
 
@@ -50,6 +50,8 @@ class GazeEstimatorNode(BaseNode):
         gazes = self._estimator.process(faces, eyes, moment.time, camera_rotation)
         looks = map(Look.of, faces, eyes, gazes)
         self._gazes.publish(moment, dict(zip(subjects, looks, strict=True)))
+        looks = map(Look.of, faces, eyes, self._estimator.or_heads(faces, gazes))
+        self._directions.publish(moment, dict(zip(subjects, looks, strict=True)))
 
         if any(gazes) and self._tf.get_subscription_count():
             pairs = zip(faces, gazes, strict=True)
@@ -59,11 +61,13 @@ class GazeEstimatorNode(BaseNode):
         self.health.count(moment)
 
     def check(self) -> list[Finding]:
+        """Whether subjects and blinks arrive, the frames are known, and the profiles fit."""
         blinks = Finding("blinks", OK, "the eyes are checked")
         if self._matcher.silent:
             text = "no answer from the blink estimator, so gaze is not checked for closed eyes"
             blinks = Finding("blinks", WARN, text, "start blink_estimator")
-        return [self.health.flow("subjects", "subjects"), blinks, *self._transforms.check()]
+        flow = self.health.flow("subjects", "subjects")
+        return [flow, blinks, self._profiles.check(), *self._transforms.check()]
 
 
 def _frame(header: Header, face: Face, gaze: Gaze) -> TransformStamped:

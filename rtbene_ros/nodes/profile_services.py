@@ -10,11 +10,12 @@ from rclpy.node import Node
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.calibration.fit import Sample, fit_profile
-from rtbene_ros.calibration.profiles import Profiles, check_eye_distance
+from rtbene_ros.calibration.profiles import Profiles, check_eye_distance, stale_advice
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.head import HeadPose
 from rtbene_ros.msg import Profile, ProfileArray
 from rtbene_ros.nodes.channels import LATCHED
+from rtbene_ros.nodes.health import OK, WARN, Finding
 from rtbene_ros.nodes.primitives import from_xyz
 from rtbene_ros.nodes.timing import Moment
 from rtbene_ros.nodes.transforms import Transforms
@@ -48,6 +49,13 @@ class ProfileServices:
         self._frames.append((moment, seen))
         self._in_view = [face.id for face in faces]
 
+    def check(self) -> Finding:
+        """Whether every profile in use was made with this gaze network."""
+        for name, profile in self._profiles.bound.values():
+            if profile.stale:
+                return Finding("profiles", WARN, stale_advice(name))
+        return Finding("profiles", OK, "none is out of date")
+
     def _announce(self, eye_distances: Mapping[str, float]) -> None:
         bound = [
             Profile(id=who, name=name, eye_distance=eye_distances[who])
@@ -71,8 +79,10 @@ class ProfileServices:
             f"give the id of somebody in view: {', '.join(self._in_view) or 'nobody is'}"
         )
 
-    def _bind(self, subject: str, request: Any, _response: Any) -> None:
+    def _bind(self, subject: str, request: Any, response: Any) -> None:
         self._profiles.bind(subject, request.profile)
+        if request.profile and self._profiles.bound[subject][1].stale:
+            response.message = stale_advice(request.profile)
 
     def _calibrate(self, subject: str, request: Any, response: Any) -> None:
         self._profiles.path_of(request.profile)

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from pictures import behind_dark_glasses
 
 from rtbene_ros import RtbeneError
 from rtbene_ros.gaze.attention import AttentionEstimator
+from rtbene_ros.gaze.heading import head_gaze
 from rtbene_ros.gaze.targets import Point, Zone, fields_of, read_targets, to_target
 from rtbene_ros.geometry.directions import from_angles, unit
 from rtbene_ros.results import Gaze, TargetKind
@@ -58,6 +60,48 @@ def test_a_look_lasts_through_a_blink_and_not_through_sleep(attend):
     assert [frame.duration for frame in frames] == pytest.approx(np.arange(9) / 10)
     assert attend(2.0, shut)[0].kind is TargetKind.UNKNOWN
     assert attend(2.1, looking)[0].duration == 0
+
+
+def turned(name, place, yaw):
+    return name, place, head_gaze(place, from_angles(np.radians([0, yaw])))
+
+
+@pytest.mark.parametrize(("yaw", "mutual"), [(90, True), (73, True), (105, True), (50, False)])
+def test_two_in_profile_who_face_each_other_are_mutual_by_their_heads(yaw, mutual):
+    people = turned("a", LEFT, -yaw), turned("b", RIGHT, yaw)
+    looks = AttentionEstimator(AttentionSettings()).process(people, 0, {})
+    assert [(it.mutual, it.by_head) for it in looks] == [(mutual, True)] * 2
+    assert all(it.probability < 0.8 for it in looks if it.mutual)
+
+
+def test_eye_contact_needs_eyes_that_are_seen_well_and_does_not_flicker(attend):
+    kinds = [
+        attend(index / 10, person("a", LEFT, (0, 0, 0), degrees))[0].kind.value
+        for index, degrees in enumerate([12, 10, 12, 18, 12])
+    ]
+    assert kinds == ["facing", "camera", "camera", "facing", "facing"]
+    assert attend(1, ("a", LEFT, head_gaze(LEFT, unit(-LEFT))))[0].kind is TargetKind.FACING
+
+
+def test_a_picture_neither_looks_nor_is_looked_at():
+    estimator = AttentionEstimator(AttentionSettings())
+    people = person("poster", LEFT, RIGHT), person("b", RIGHT, LEFT)
+    estimator.process(people, 0, {})
+    estimator.pictures = {"poster"}
+    assert [it.kind.value for it in estimator.process(people, 0.1, {})] == ["unknown", "nothing"]
+
+
+def test_behind_dark_glasses_the_head_takes_over_after_a_blink_s_time(pipeline, portrait, look):
+    covered = behind_dark_glasses(portrait, look(portrait).landmarks)
+    subjects = [pipeline.process(covered, step / 10).subjects[0] for step in range(1, 10)]
+    assert not any(it.gaze for it in subjects)
+    assert [it.attention.by_head for it in subjects] == [False] * 6 + [True] * 3
+    head = subjects[-1].head
+    (subject,) = pipeline.process(
+        covered, 1, targets={"cup": head.position + 0.3 * head.forward}
+    ).subjects
+    assert subject.attention.target == "cup"
+    assert look(covered).attention.by_head
 
 
 def test_the_pipeline_takes_targets(look, pipeline, portrait):

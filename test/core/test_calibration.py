@@ -11,6 +11,7 @@ from rtbene_ros.calibration.fit import Sample, fit_profile
 from rtbene_ros.calibration.profiles import Profiles
 from rtbene_ros.geometry.directions import aimed_at, degrees_between, from_angles, to_angles, unit
 from rtbene_ros.geometry.head import FRONTAL, HeadPose
+from rtbene_ros.runtime.eye_model import EyeModel
 
 AHEAD = HeadPose(np.array([0, 0, 0.6]), FRONTAL)
 MOVED = HeadPose(np.array([0.3, -0.1, 0.9]), Rotation.from_euler("z", 0.4).as_matrix() @ FRONTAL)
@@ -38,6 +39,7 @@ def error(profile, case):
 def test_five_points_undo_most_of_offset_and_gain_also_after_the_head_moves(offset, gain):
     profile = fit_profile([sample(AHEAD, point, offset, gain) for point in CORNERS] * 5)
     assert profile.error_after <= profile.error_before / 2 + 0.002
+    assert profile.error_left < 0.5 or profile.error_before < 0.03
     assert error(profile, sample(MOVED, np.array([0.1, 0.1, 0]), offset, gain)) < 2
 
 
@@ -47,7 +49,23 @@ def test_a_noisy_look_into_the_lens_with_a_stray_glance_changes_only_the_offset(
     noise[:8] += 0.4
     profile = fit_profile(sample(AHEAD, CORNERS[0], offset, noise=row) for row in noise)
     assert profile.gain == pytest.approx((1, 1))
-    assert error(profile, sample(AHEAD, CORNERS[3], offset)) < 1.6
+    assert profile.error_left == 1
+    size = np.degrees(np.hypot(*offset))
+    assert error(profile, sample(AHEAD, CORNERS[3], offset)) < (
+        1 if size > 6 else min(size, 3.5) + 0.01
+    )
+
+
+def test_looks_that_miss_each_in_its_own_way_seldom_harm_a_person_who_has_no_bias():
+    rng, added, left = np.random.default_rng(0), [], []
+    for _ in range(40):
+        looks = [sample(AHEAD, point, rng.normal(0, 0.04, 2)) for point in CORNERS]
+        profile = fit_profile(looks * 3)
+        added.append(error(profile, sample(AHEAD, CORNERS[1] / 2, np.zeros(2))))
+        left.append(profile.error_left)
+    assert np.median(added) < 0.01
+    assert np.mean(added) < 0.8  # each look misses by 2.9 degrees
+    assert np.mean(left) > 0.9
 
 
 @pytest.mark.parametrize(
@@ -73,8 +91,29 @@ def test_a_profile_is_saved_bound_and_used_again_by_name(portrait, tmp_path):
     for subject in (bound, default):
         assert degrees_between(subject.gaze.direction, wanted) < 1.5
         assert subject.head.position == pytest.approx(plain.head.position * 56 / 63, abs=0.003)
-        assert subject.gaze.uncertainty < plain.gaze.uncertainty
+        assert subject.gaze.uncertainty == pytest.approx(
+            plain.gaze.uncertainty, rel=0.05
+        )  # one look
     assert degrees_between(stranger.gaze.direction, plain.gaze.direction) < 1.5
+
+
+def test_the_uncertainty_shrinks_by_what_held_out_looks_showed_and_a_stale_profile_only_scales(
+    portrait, tmp_path, look, caplog
+):
+    plain, model = look(portrait), EyeModel("gaze", "").fingerprint
+    for name, change in (("fresh", {"model": model}), ("stale", {})):
+        about = json.loads(FORMAT_1) | {"error_left": 0.3} | change
+        (tmp_path / f"{name}.json").write_text(json.dumps(about))
+    fresh, stale = (
+        Pipeline(profile_folder=tmp_path, profile=name).process(portrait).subjects[0]
+        for name in ("fresh", "stale")
+    )
+    assert degrees_between(fresh.gaze.direction, plain.gaze.direction) > 5
+    assert fresh.gaze.uncertainty < 0.99 * plain.gaze.uncertainty
+    assert degrees_between(stale.gaze.direction, plain.gaze.direction) < 0.01
+    assert stale.gaze.uncertainty == pytest.approx(plain.gaze.uncertainty, rel=1e-3)
+    assert stale.head.position == pytest.approx(plain.head.position * 56 / 63)
+    assert caplog.text.count("calibrate again") == 1
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

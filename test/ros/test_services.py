@@ -16,7 +16,7 @@ import pytest
 from geometry_msgs.msg import PointStamped
 from hri_msgs import msg as hri
 from messages import feeder, last_subject, link, seconds, xyz
-from pictures import EYES_SHUT, LOOKS_UP_AND_LEFT, with_dark_glasses
+from pictures import EYES_SHUT, LOOKS_UP_AND_LEFT, behind_dark_glasses, with_dark_glasses
 from rclpy.publisher import Publisher
 from rtbene_ros.msg import Attention, AttentionArray, Gaze, GazeArray, SubjectArray
 from rtbene_ros.srv import BindProfile, Calibrate
@@ -89,6 +89,30 @@ def test_a_person_is_calibrated_and_the_profile_unbound_and_bound_again(graph, p
             BindProfile, "subjects/bind_profile", action=feed, id=plain.id, profile=name
         ).success
         until_gaze(direction)
+
+
+def test_covered_eyes_have_no_gaze_but_a_direction_and_attention_by_the_head(graph, look, portrait):
+    covered = behind_dark_glasses(portrait, look(portrait).landmarks)
+    head, feed = look(covered).head, feeder(graph, covered)
+    gazes, directions = (graph.record(GazeArray, f"subjects/{it}") for it in ("gaze", "direction"))
+    attention = graph.record(AttentionArray, "subjects/attention")
+    place(graph, "cup", head.position + 0.3 * head.forward)
+    graph.start("perception", "-p", "targets:=[cup]")
+    graph.until(lambda: last_subject(attention) and last_subject(attention).target == "cup", feed)
+    graph.until(lambda: last_subject(gazes) and last_subject(directions), feed)
+    gaze, direction = last_subject(gazes), last_subject(directions)
+    assert (gaze.valid, gaze.status) == (False, Gaze.EYES_UNSEEN)
+    assert (direction.valid, direction.status) == (True, Gaze.BY_HEAD)
+    assert degrees_between(xyz(direction.direction), head.forward) < 5
+
+
+def test_a_profile_of_another_network_is_named_in_the_diagnostics(graph):
+    graph.status("gaze_estimator: profiles")
+    folder = Path(__file__).parent / "stored"
+    other = Path(__file__).parents[1] / "released/gaze.tflite"
+    options = f"profile_folder:={folder}", "profile:=ada", f"gaze_model:={other}"
+    graph.start("gaze_estimator", *(word for option in options for word in ("-p", option)))
+    graph.until(lambda: "calibrate again" in graph.status("gaze_estimator: profiles").message)
 
 
 def test_a_look_at_a_tf_frame_is_timed_and_a_missing_frame_is_named(
