@@ -22,6 +22,8 @@ RIGID_POINTS = np.array([*MIDLINE_POINTS, *(point for pair in PAIRED_POINTS for 
 
 # The rotation of a face that squarely faces the camera.
 FRONTAL = np.array([[0.0, 1, 0], [0, 0, -1], [-1, 0, 0]])
+FACE_MIDDLE = np.array([-0.012, 0, -0.025])  # in the face frame; it stays amid a face that turns
+FACE_SIZE = 0.168  # metres from an average forehead to the chin
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,15 @@ def mean_face() -> Array:
 def head_template() -> Array:
     """The mean head's `RIGID_POINTS`, as 38 x 3 metres."""
     return mean_face()[RIGID_POINTS]
+
+
+def roll_of(rotations: Array) -> Array:
+    """Radians by which heads lean clockwise in a camera that is aimed at them.
+
+    It is the turn about the line of sight, which a profile or a bow leaves well defined.
+    """
+    sines = rotations[..., 1, 1] + rotations[..., 0, 2]
+    return np.arctan2(sines, rotations[..., 0, 1] - rotations[..., 1, 2])
 
 
 def _centred(points: Array) -> tuple[Array, Array]:
