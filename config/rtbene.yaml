@@ -32,9 +32,11 @@
     min_face_width: 50
 
     # --- landmark_extractor ---
-    # What follows a face. eye-localiser measures only the eyes and the head's direction.
-    # (face-mesh, fan, eye-localiser; read at start)
-    landmarks: "face-mesh"
+    # What follows a face. Only head-net follows one into profile; eye-localiser measures just the
+    # eyes and the head's direction. (head-net, face-mesh, fan, eye-localiser; read at start)
+    landmarks: "head-net"
+    # File from `rtbene train head`. Empty: the shipped network. (read at start)
+    head_model: ""
     # Diagonal field of view assumed for an uncalibrated camera, in degrees. (5 to 160)
     field_of_view: 70.0
     # Distance between the pupils, in metres. Sets the scale. (0.04 to 0.08)
@@ -43,8 +45,6 @@
     memory: 6.0
     # Most faces followed at once. (1 to 256)
     max_subjects: 32
-    # Faces whose landmarks are measured on one frame. More take turns. (1 to 256)
-    max_fits: 4
 
     # --- blink_estimator ---
     # File from `rtbene train blink` or `rt-bene`, a folder of them as an ensemble, or

@@ -127,7 +127,7 @@ class Pipeline:
         screen_pose: Pose | None = None,
     ) -> Result:
         proposals = self._detector.process(image, time)
-        faces = self._landmarks.process(image, time, proposals, camera, depth)
+        faces = self._landmarks.process(image, time, proposals, camera, depth, rotation)
         readings, events = self._blink.process(faces, time)
         eyes = [reading.eyes for reading in readings]
         gazes = self._gaze.process(faces, eyes, time, rotation)

@@ -104,10 +104,14 @@ class LandmarkSettings(Settings):
     """Following and measuring the faces."""
 
     landmarks: str = setting(
-        "face-mesh",
-        "What follows a face. eye-localiser measures only the eyes and the head's direction.",
-        one_of=("face-mesh", "fan", "eye-localiser"),
+        "head-net",
+        "What follows a face. Only head-net follows one into profile; eye-localiser measures just "
+        "the eyes and the head's direction.",
+        one_of=("head-net", "face-mesh", "fan", "eye-localiser"),
         live=False,
+    )
+    head_model: str = setting(
+        "", "File from `rtbene train head`. Empty: the shipped network.", live=False
     )
     field_of_view: float = setting(
         70.0,
@@ -121,11 +125,6 @@ class LandmarkSettings(Settings):
         6.0, "Seconds for which a hidden face can get its id back.", within=(0.0, 30.0)
     )
     max_subjects: int = setting(32, "Most faces followed at once.", within=(1, 256))
-    max_fits: int = setting(
-        4,
-        "Faces whose landmarks are measured on one frame. More take turns.",
-        within=(1, 256),
-    )
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,7 @@ def add_commands(commands: Commands) -> None:
         "--plot", type=Path, metavar="FILE.png", help="predicted against true angles"
     )
 
+    _add_on_data(networks, "heads", heads)
     parser = _add_on_data(networks, "regions", regions, peers=False)
     parser.add_argument(
         "--sheet", type=Path, metavar="FILE.jpg", help="examples from the demo clip"
@@ -130,6 +131,16 @@ def blinks_on_everything(arguments: argparse.Namespace) -> int:
         blinks.on_single_eyes(data, reader),
         blinks.on_open_eyes(data, pipeline, reader, peers),
     )
+
+
+def heads(arguments: argparse.Namespace) -> int:
+    """Score the whole pipeline's heads at any angle, beside the mesh and OpNet."""
+    from rtbene_lab.evaluation.heads import everything
+
+    settings = arguments.settings
+    pipelines = {"ours": settings, "the mesh": settings | {"landmarks": "face-mesh"}}
+    built = {name: Pipeline(**values) for name, values in pipelines.items()}
+    return _print(everything(arguments.path, built, arguments.peers))
 
 
 def regions(arguments: argparse.Namespace) -> int:

@@ -30,6 +30,14 @@ _TEACHERS: Options = {
 _GAZE_SETS = "renders", "rt_gene", "mpiigaze"
 # Each network: what it is, its sets outside the data folder, and its own options.
 _NETWORKS: dict[str, tuple[str, tuple[str, ...], Options]] = {
+    "head": (
+        "The compact head network.",
+        (),
+        {
+            "peers": {"type": Path, "required": True, "metavar": "DIR", "help": "its teachers"},
+            "turned": {"type": positive, "default": 50_000, "help": "faces to turn in 3D"},
+        },
+    ),
     "blink": (
         "The compact blink network.",
         ("renders", *PUBLISHED_BLINK_SETS),
@@ -116,7 +124,7 @@ def add_commands(commands: Commands) -> None:
     for name, (about, sets, options) in _NETWORKS.items():
         parser = networks.add_parser(name, help=about, description=about)
         parser.set_defaults(command=train, network=name, without=[])
-        add_set_options(parser, sets)
+        add_set_options(parser, sets, data_folder=name != "screen")
         add_options(parser, options)
         if {"renders", "w300_lp"} & set(sets):
             parser.add_argument("--without", nargs="+", metavar="SET", help="leave sets out")

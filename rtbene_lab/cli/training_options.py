@@ -40,10 +40,12 @@ def add_options(parser: argparse.ArgumentParser, options: Options) -> None:
         parser.add_argument("--" + option.replace("_", "-"), **form)
 
 
-def add_set_options(parser: argparse.ArgumentParser, names: tuple[str, ...]) -> None:
+def add_set_options(
+    parser: argparse.ArgumentParser, names: tuple[str, ...], data_folder: bool = True
+) -> None:
     """The data folder, and an option for each set that lies elsewhere."""
     parser.set_defaults(data=None, elsewhere=names)
-    if names:
+    if data_folder:
         parser.add_argument("data", type=Path, nargs="?", help="it holds blink/ and gaze/")
     for name in names:
         form = _FILES.get(name, ("DIR", "as it is published"))

@@ -40,7 +40,7 @@ def nearest_to_middle(people: list[_Person], image: Image) -> _Person | None:
 
 
 class FaceFinder:
-    """It runs no network of ours, so that all of those can be trained on what it finds."""
+    """Of our networks it runs only the head's, so the others can be trained on what it finds."""
 
     def __init__(self) -> None:
         runtime = RuntimeSettings(device="cpu")

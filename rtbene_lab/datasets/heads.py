@@ -93,7 +93,7 @@ class HeadTeachers:
         if spread > _UNSTEADY:
             return None
         rotation, scale = seen.rotation, seen.size / _RADIUS
-        shape, presence = self._mesh.fit(image, face[0], float(roll_of(rotation)))
+        shape, presence = self._mesh.fit(image, face[0], roll_of(rotation))
         mesh_scale, mesh_rotation, origin = fit_similarity(head_template(), shape[RIGID_POINTS])
         gap = Rotation.from_matrix(rotation.T @ mesh_rotation)
         exact = bool(

@@ -34,7 +34,7 @@ class _Case:
     events: list[tuple[EventKind, bool]]  # kind, and whether it is announced while it lasts
 
 
-def _laid_on(target: Shot, source: Shot, mask: Image) -> tuple[Image, Image]:
+def laid_on(target: Shot, source: Shot, mask: Image) -> tuple[Image, Image]:
     """The source and its mask, moved so that its eyes lie on the target's."""
     (a, b), (c, d) = source.eyes @ (1, 1j), target.eyes @ (1, 1j)
     turn = (d - c) / (b - a)
@@ -47,7 +47,7 @@ def _laid_on(target: Shot, source: Shot, mask: Image) -> tuple[Image, Image]:
 
 def _wink(side: int) -> _Case:
     def edit(shot: Shot, closed: Shot, _: np.random.Generator) -> Image:
-        return blend(shot.image, *_laid_on(shot, closed, round_eyes(closed, [side], 0.36, 0.24)))
+        return blend(shot.image, *laid_on(shot, closed, round_eyes(closed, [side], 0.36, 0.24)))
 
     def state(eyes: Eyes | None) -> bool:
         sides = eyes and (eyes.left_closed, eyes.right_closed)
@@ -66,14 +66,14 @@ def _sinking(_: Shot, closed: Shot, rng: np.random.Generator) -> Image:
 
 
 @cache
-def _real_hand() -> tuple[Shot, Image]:
+def real_hand() -> tuple[Shot, Image]:
     image = next(islice(Source(fetch(DEMO_CLIP)), _HAND_FRAME, None)).image
     mask = cv2.fillPoly(np.zeros(image.shape[:2], np.uint8), [np.array(_HAND)], (1,))
     return Shot(image, _HAND_PINS, 0.0), mask
 
 
 def _hand(shot: Shot, _: Shot, rng: np.random.Generator) -> Image:
-    hand, share = _laid_on(shot, *_real_hand())
+    hand, share = laid_on(shot, *real_hand())
     under = share[..., 0] > 0.5
     gain = np.percentile(shot.image[under], 70, axis=0) / np.median(hand[under], axis=0)
     return blend(shot.image, hand * gain + rng.normal(0, 2, hand.shape), share)

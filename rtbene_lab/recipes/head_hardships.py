@@ -16,7 +16,9 @@ def cover(view: Image, points: Array, texture: Image, rng: np.random.Generator) 
     down = points[8] - points[27]
     colour = rng.uniform(0, 255) + rng.normal(0, 20, 3)
     if kind < 0.3:
-        outline = points[_MASK] + rng.normal(0, 0.8, (len(_MASK), 2)) + down * rng.uniform(-0.06, 0.1)
+        outline = (
+            points[_MASK] + rng.normal(0, 0.8, (len(_MASK), 2)) + down * rng.uniform(-0.06, 0.1)
+        )
         _fill(where, outline + 0.06 * (outline - outline.mean(axis=0)))
         colour = colour if rng.random() < 0.5 else np.array([225, 205, 160]) + rng.normal(0, 25)
         if rng.random() < 0.3:
@@ -48,7 +50,9 @@ def _fill(where: Image, points: Array) -> None:
 
 
 def _cap(where: Image, points: Array, down: Array, rng: np.random.Generator) -> None:
-    peak = np.vstack([points[17:27], points[[0, 16]] - 0.2 * down]) + down * rng.uniform(-0.15, 0.08)
+    peak = np.vstack([points[17:27], points[[0, 16]] - 0.2 * down]) + down * rng.uniform(
+        -0.15, 0.08
+    )
     peak += (peak - peak.mean(axis=0)) * rng.uniform(0.1, 0.5)
     _fill(where, np.vstack([peak, peak - down]))
 
@@ -102,7 +106,9 @@ class Lighting:
     @staticmethod
     def _shadow(rng: np.random.Generator) -> Image:
         cells = int(rng.integers(2, 5))
-        field = cv2.resize(rng.normal(0, 1, (cells, cells)), (SIDE, SIDE), None, 0, 0, cv2.INTER_CUBIC)
+        field = cv2.resize(
+            rng.normal(0, 1, (cells, cells)), (SIDE, SIDE), None, 0, 0, cv2.INTER_CUBIC
+        )
         field = np.tanh(field * 6) if rng.random() < 0.25 else field
         light = np.exp(field * rng.uniform(0, 0.5))
         return cv2.cvtColor((128 * light).clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2BGR)
@@ -111,7 +117,9 @@ class Lighting:
         """One time in six it is grey, as from an infrared camera."""
         shadow, curve, top, left = rng.integers(0, (512, 512, 3 * SIDE, 3 * SIDE))
         grey, dim, grain, colourful = rng.random(4)
-        view = cv2.multiply(cv2.LUT(view, self._curves[curve]), self._shadows[shadow], scale=1 / 128)
+        view = cv2.multiply(
+            cv2.LUT(view, self._curves[curve]), self._shadows[shadow], scale=1 / 128
+        )
         gain = 1.0 if dim > 0.2 else 0.08 + 4 * dim
         noise = self._noise[top : top + SIDE, left : left + SIDE]
         weight = 0.1 * grain**3

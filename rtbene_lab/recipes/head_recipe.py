@@ -57,7 +57,7 @@ class HeadRecipe(Recipe):
     """`load` gives a set's labelled heads. `turned` is how many to turn in 3D."""
 
     PATCH = PatchSpec(SIDE, SIDE, SIDE / SPAN)
-    SCHEDULE = Schedule(epochs=50, steps=1000, batch_size=128, learning_rate=2e-3, seed=0)
+    SCHEDULE = Schedule(epochs=40, steps=1000, batch_size=128, learning_rate=2e-3, seed=0)
     SHARES = {
         "fairface": 0.27,
         "fairface_turned": 0.16,
@@ -113,7 +113,9 @@ class HeadRecipe(Recipe):
         samples = []
         spreads = _SPREADS[rng.choice(len(_SPREADS), size, p=_SPREAD_SHARES)][:, [0, 0, 1, 2]]
         errors = rng.normal(0, 1, (size, 4)).clip(-2.3, 2.3) * spreads
-        for index, error in zip(rng.choice(len(self._sets), size, p=self._shares), errors, strict=True):
+        for index, error in zip(
+            rng.choice(len(self._sets), size, p=self._shares), errors, strict=True
+        ):
             head = self._sets[index][rng.integers(len(self._sets[index]))]
             if rng.random() < _NON_FACES:
                 sample = self._non_face(head, rng)
@@ -128,10 +130,12 @@ class HeadRecipe(Recipe):
         *shift, log_zoom, roll = error.tolist()
         reflects = max(map(abs, shift)) < 0.3  # further out, the reflection would be the face
         mirrored, border = rng.integers(0, (2, 2 + reflects))
-        roll += float(roll_of(head.rotation))
+        roll += roll_of(head.rotation)
         cos, sin, flip = np.cos(roll), np.sin(roll), 1 - 2 * mirrored
         turn = np.array([[flip * cos, flip * sin, 0], [-sin, cos, 0], [0, 0, 1]])
-        middle = head.points[_CORNERS].sum(axis=0) / 4 + head.rotation[:2] @ FACE_MIDDLE * head.scale
+        middle = (
+            head.points[_CORNERS].sum(axis=0) / 4 + head.rotation[:2] @ FACE_MIDDLE * head.scale
+        )
         linear = turn[:2, :2] * (np.exp(log_zoom) * SIDE / SPAN / head.scale)
         offset = np.multiply(shift, SIDE) - linear @ middle
         matrix = np.column_stack([linear, offset + _MIDDLE])
@@ -173,7 +177,9 @@ class HeadRecipe(Recipe):
         sample = self._framed(head, error, rng)._replace(chances=[0] * 4)
         if kind < 0.65:
             return sample
-        return sample._replace(view=cv2.resize(self._scenery(rng.integers(40, 220), rng), (SIDE,) * 2))
+        return sample._replace(
+            view=cv2.resize(self._scenery(rng.integers(40, 220), rng), (SIDE,) * 2)
+        )
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
         """Distances and angles, not their squares, since some labels are wrong."""

@@ -5,13 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from rtbene_lab.datasets.archive import Archive
-from rtbene_lab.datasets.finder import portrait_camera
+from rtbene_lab.datasets.dense_mesh import DenseMesh
 from rtbene_lab.datasets.splits import split_of
 from rtbene_lab.datasets.tables import number
 from rtbene_ros.arrays import Array
 from rtbene_ros.faces.detector import FaceDetector
-from rtbene_ros.faces.fitting import MeshFitter
-from rtbene_ros.faces.mesh import EYE_CORNERS, Region
+from rtbene_ros.faces.mesh import EYE_CORNERS
 from rtbene_ros.geometry.head import (
     FRONTAL,
     MIDLINE_POINTS,
@@ -26,7 +25,7 @@ def derive_head_template(data: Path) -> Array:
     """The London set's mean pose counts as frontal, and its marked pupils set the scale."""
     runtime = RuntimeSettings(device="cpu")
     detector = FaceDetector(DetectorSettings(), runtime, cut_off_faces=False)
-    mesher = MeshFitter(runtime)
+    mesher = DenseMesh()
     archive = Archive.named(data, "gaze/london_faces")
     shapes = []
     for row in archive.table(
@@ -36,12 +35,9 @@ def derive_head_template(data: Path) -> Array:
             continue
         image = archive.image(row["file"])
         found = detector.process(image, 0.0)[0]
-        camera, region = portrait_camera(image), Region.around(found.box, found.roll)
-        if mesh := mesher.settle(image, camera, region, exactly=True):
-            origin = mesh.shape[EYE_CORNERS.ravel()].mean(axis=0)
-            pixels = row["right_pupil_x"] - row["left_pupil_x"]
-            scale = TEMPLATE_EYE_DISTANCE / (pixels / camera.fx * origin[2])
-            shapes.append((mesh.shape - origin) * scale @ FRONTAL)
+        shape, _ = mesher.fit(image, found.box, found.roll, mirror=False)
+        scale = TEMPLATE_EYE_DISTANCE / (row["right_pupil_x"] - row["left_pupil_x"])
+        shapes.append((shape - shape[EYE_CORNERS.ravel()].mean(axis=0)) * scale @ FRONTAL)
 
     mean = np.mean(shapes, axis=0)
     twins = RIGID_POINTS.copy()  # these are made symmetric, so that a mirror image's pose mirrors

@@ -17,7 +17,11 @@ class Muon(AdamW):
     """`layers` move along their orthogonalised momentum, and the `rest` as in AdamW."""
 
     def __init__(
-        self, layers: Iterable[nn.Parameter], rest: Iterable[nn.Parameter], rate: float, decay: float
+        self,
+        layers: Iterable[nn.Parameter],
+        rest: Iterable[nn.Parameter],
+        rate: float,
+        decay: float,
     ) -> None:
         groups = [{"params": rest, "weight_decay": 0}, {"params": layers, "weight_decay": decay}]
         super().__init__(groups, rate, fused=True)

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from rtbene_lab.datasets import gazecapture
 from rtbene_lab.datasets.catalogue import Catalogue
+from rtbene_lab.datasets.heads import HeadTeachers
 from rtbene_lab.datasets.splits import Split
 from rtbene_lab.datasets.tiles import EyeSet
 from rtbene_lab.export.model_files import export
@@ -18,6 +20,7 @@ from rtbene_lab.papers.rt_gene.recipe import RtGeneRecipe
 from rtbene_lab.recipes import region_recipe
 from rtbene_lab.recipes.blink_recipe import TAUGHT, BlinkRecipe
 from rtbene_lab.recipes.gaze_recipe import MODEL_LABELLED, GazeRecipe
+from rtbene_lab.recipes.head_recipe import HeadRecipe
 from rtbene_lab.recipes.loop import Recipe, Run, Schedule, fit, record
 from rtbene_lab.recipes.region_recipe import RegionRecipe, load_masks
 from rtbene_lab.recipes.teaching import GazeTeacher, with_blink_teacher
@@ -30,6 +33,7 @@ from rtbene_ros.settings import RuntimeSettings
 
 # Each model file, and the task that it serves. Its stem is the command that trains it.
 _TASKS = {
+    "head.tflite": "head",
     "blink.tflite": "blink",
     "rt-bene.safetensors": "blink",
     "gaze.tflite": "gaze",
@@ -54,6 +58,15 @@ class Training:
     run: Run
     without: Collection[str] = ()
     schedule: Mapping[str, Any] = field(default_factory=dict)  # replaces the recipe's values
+
+    def head(self, peers: Path, turned: int) -> Path:
+        """The compact head network. `peers` is the folder of its teachers."""
+        if not self.catalogue.data:
+            raise RtbeneError("there is nothing to train on; name the data folder")
+        names, schedule = list(HeadRecipe.SHARES), self._checked(HeadRecipe.SCHEDULE)
+        recipe = HeadRecipe(partial(HeadTeachers(peers).load, self.catalogue.data), names, turned)
+        options = {"sets": names, "turned": turned}
+        return self._fit("head.tflite", recipe, recipe.PATCH, schedule, options)
 
     def blink(self, teachers: Path | None = None, fold: int | None = None) -> Path:
         """The compact blink network. With a fold, its people are the held-out ones."""

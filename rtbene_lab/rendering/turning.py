@@ -45,7 +45,7 @@ def _rings(outline: Array) -> Array:
     )
     between = (outline + widest) / 2 * (1, 1.02, 1) + np.outer(up.clip(0), (0, 0, 0.2))
     back = widest * (0, 0.65, 0.6) + (-0.175, 0, 0)
-    throat = widest + (-0.01, 0, -0.09)
+    throat = widest + np.array([-0.01, 0, -0.09])
     return np.vstack([between, widest, back + (throat - back) * neck[:, None]])
 
 
@@ -83,7 +83,9 @@ class HeadTurner:
         sources = (whole @ head.rotation.T * head.scale + origin)[:, :2]
         places = (whole - FACE_MIDDLE) @ rotation.T * _SCALE
         with self._gl:
-            self._vertices.write(np.c_[places / (SIDE / 2, SIDE / 2, 2 * SIDE), sources].astype("f4"))
+            self._vertices.write(
+                np.c_[places / (SIDE / 2, SIDE / 2, 2 * SIDE), sources].astype("f4")
+            )
             self._picture.use()
             self._picture.clear()
             self._gl.enable(moderngl.DEPTH_TEST)
@@ -95,15 +97,19 @@ class HeadTurner:
         shown = shown * soft / 2
         image = cv2.blendLinear(skin, background, shown, 1 - shown)
         points = places[DLIB_68, :2] + (SIDE - 1) / 2
-        return replace(head, image=image, points=points, rotation=rotation, scale=_SCALE, shape=None)
+        return replace(
+            head, image=image, points=points, rotation=rotation, scale=_SCALE, shape=None
+        )
 
 
 def further_turn(rotation: Array, rng: np.random.Generator) -> Array:
     """A level rotation further to the same side, so that nothing hidden comes into view."""
-    lean = Rotation.from_euler("z", -float(roll_of(rotation))).as_matrix()
+    lean = Rotation.from_euler("z", -roll_of(rotation)).as_matrix()
     yaw, pitch, roll = Rotation.from_matrix(lean @ rotation @ FRONTAL.T).as_euler("YXZ")
     room = min(_MOST_TURN, _MOST_YAW - abs(yaw))
     yaw += math.copysign(room * rng.random() ** 0.6, yaw) if rng.random() < 0.8 else 0
     pitch = np.clip(pitch + _MOST_NOD * rng.uniform(-0.9, 1), -_MOST_PITCH, _MOST_PITCH)
-    turned = Rotation.from_euler("YXZ", (yaw, pitch, roll + rng.normal(0, 0.1))).as_matrix() @ FRONTAL
-    return Rotation.from_euler("z", -float(roll_of(turned))).as_matrix() @ turned
+    turned = (
+        Rotation.from_euler("YXZ", (yaw, pitch, roll + rng.normal(0, 0.1))).as_matrix() @ FRONTAL
+    )
+    return Rotation.from_euler("z", -roll_of(turned)).as_matrix() @ turned

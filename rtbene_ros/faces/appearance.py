@@ -1,4 +1,4 @@
-"""A cheap description of how a face looks: its colours at fixed points of the mesh.
+"""A cheap description of how a face looks: its colours at fixed points of the head.
 
 It tells apart the few people in front of one camera for a few seconds. It is not face recognition.
 """
@@ -11,10 +11,13 @@ import cv2
 import numpy as np
 
 from rtbene_ros.arrays import Array, Image
+from rtbene_ros.faces.mesh import HAIRLINE
+from rtbene_ros.geometry.head import mean_face
 
-SHRINK = 4  # a face's view is averaged down by this before it is sampled
+PICTURE_SIDE = 40  # pixels
+UNCHANGED = 0.2  # of a picture since the last frame: no other face comes so close
 CERTAIN = 0.12  # a difference that two people never come under
-_HAIRLINE = np.array([127, 162, 21, 54, 103, 67, 109, 10, 338, 297, 332, 284, 251, 389, 356])
+_INNER, _NOISE_FLOOR = np.s_[9:33, 10:30], 2.0  # of a picture; grey levels
 _HAIR_RINGS = np.array([1.05, 1.12, 1.2, 1.3])[:, None, None]  # multiples of the face's outline
 _BLACK_LEVEL = 0.15  # of the mean brightness; keeps noise in the shadows from counting
 _COMPARED = 0.6  # share of points that must agree; the rest may be behind something
@@ -31,22 +34,36 @@ class Appearance:
 
 
 @cache
-def _to_hair(count: int) -> Array:
-    """The matrix from a mesh's points to rings of places in the hair."""
-    points = np.eye(count, dtype=np.float32)
-    middle = points.mean(axis=0)
-    hair = (middle + (points[_HAIRLINE] - middle) * _HAIR_RINGS).reshape(-1, count)
-    return hair.T.astype(np.float32)
+def _places() -> Array:
+    """Points of the mean face and rings in its hair, as rows of x, y, z and 1."""
+    face = mean_face()
+    middle = face.mean(axis=0)
+    hair = middle + (face[HAIRLINE] - middle) * _HAIR_RINGS
+    places = np.vstack([face[::3], *hair])
+    return np.vstack([places.T, np.ones(len(places))]).astype(np.float32)
 
 
-def describe_face(thumbnail: Image, points: Array) -> Appearance:
-    """From a face's small picture and rows of x and y in the full one."""
-    points = points.astype(np.float32)
-    places = np.concatenate([points[:, ::3], points @ _to_hair(points.shape[1])], axis=1)
-    places = places / SHRINK + (0.5 / SHRINK - 0.5)
-    sampled = cv2.remap(
-        thumbnail, places[:1], places[1:], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-    )
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """A small, level view of a face."""
+
+    image: Image  # BGR, `PICTURE_SIDE` square
+    size: float  # of the camera's pixels, along a side
+    pose: Array  # 2 x 4, from the face frame to places in it, in sides from its middle
+
+    def change_since(self, earlier: "Picture") -> float:
+        """The mean difference within the face, as a share of its contrast."""
+        now, before = self.image[_INNER], earlier.image[_INNER]
+        contrast = min(cv2.meanStdDev(now)[1].ravel().tolist())
+        return cv2.norm(now, before, cv2.NORM_L1) / now.size / (contrast + _NOISE_FLOOR)
+
+    def appearance(self) -> Appearance:
+        """Its colours at fixed places of the head."""
+        x, y = (self.pose.astype(np.float32)[:, None] @ _places() + 0.5) * PICTURE_SIDE - 0.5
+        return _described(cv2.remap(self.image, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE))
+
+
+def _described(sampled: Image) -> Appearance:
     black = _BLACK_LEVEL * sum(cv2.mean(sampled)) / 3 + 1
     features = _TO_FEATURES @ np.log(np.add(sampled[0].T, black, dtype=np.float32))
     count = features.shape[1]

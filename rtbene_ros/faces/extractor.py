@@ -9,16 +9,17 @@ from functools import partial
 import numpy as np
 
 from rtbene_ros.arrays import Array, Image
-from rtbene_ros.faces.carrying import Anchor
+from rtbene_ros.faces.appearance import UNCHANGED
 from rtbene_ros.faces.depth import SizeFromDepth
-from rtbene_ros.faces.fitting import MeshFitter
-from rtbene_ros.faces.mesh import WHOLE_FACE, Mesh, Region
+from rtbene_ros.faces.fit import SURE, UNCOVERED, Fit, Region
+from rtbene_ros.faces.fitting import FaceFitter
+from rtbene_ros.faces.motion import after_turn, spot
 from rtbene_ros.faces.track import Track
 from rtbene_ros.faces.tracker import Tracker
 from rtbene_ros.faces.whole_search import UPRIGHT_SCORE
 from rtbene_ros.geometry.boxes import overlap, share_inside
 from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.geometry.head import RIGID_POINTS, TEMPLATE_EYE_DISTANCE, estimate_head_pose
+from rtbene_ros.geometry.head import TEMPLATE_EYE_DISTANCE
 from rtbene_ros.geometry.patches import crop_eyes
 from rtbene_ros.results import Detection, Face
 from rtbene_ros.settings import LandmarkSettings, RuntimeSettings
@@ -27,9 +28,7 @@ _log = logging.getLogger(__name__)
 
 _SAME_FACE = 0.5  # overlap above which two boxes are one face
 _PART_OF_IT = 0.75  # share of a box inside a face: a mouth alone can pass for a small face
-_SURE = 8.0  # presence logit of a face that needs no second opinion from the detector
-_WIDER = 1.6  # a face that jumped out of its region is looked for in one this much larger
-_CARRY_TIME = 0.25  # seconds for which a face in a crowd can go without a fit
+_CHANGED = 0.5  # of a face's picture since the last frame: it may be elsewhere, and this another
 _RETRY_TIME = 0.5  # seconds for which a lost face is looked for; then it is left to the detector
 
 
@@ -45,7 +44,7 @@ class LandmarkExtractor:
         self.settings = settings
         self._eye_distances: Mapping[str, float] = {}
         self.left_out = 0  # faces beyond `max_subjects` at the last search
-        self._mesh = MeshFitter(runtime, settings.landmarks)
+        self._fitter = FaceFitter(settings, runtime)
         self._said: set[str] = set()
         self.reset()
 
@@ -62,6 +61,7 @@ class LandmarkExtractor:
         self._tracker = Tracker(self.settings.memory)
         self._sizes: dict[str, SizeFromDepth] = {}
         self._time = -math.inf
+        self._rotation: Array | None = None
 
     def process(
         self,
@@ -70,111 +70,112 @@ class LandmarkExtractor:
         proposals: Sequence[Detection],
         camera: Camera | None,
         depth: Image | None = None,
+        camera_rotation: Array | None = None,
     ) -> list[Face]:
-        """The faces seen in this frame. Proposals may come from a slightly earlier one."""
+        """The faces seen in this frame. Proposals may come from a slightly earlier one.
+
+        `camera_rotation` takes directions from the optical frame to one that stands still.
+        """
         if time < self._time:
             self.reset()
         self._time, self._tracker.memory = time, self.settings.memory
         camera = self._camera_for(image, camera)
+        if camera_rotation is not None and self._rotation is not None:
+            turn = camera_rotation.T @ self._rotation
+            for track in self._tracker.tracks:
+                track.region = after_turn(track.region, camera, turn)
+        self._rotation = camera_rotation
 
-        tracks = self._tracker.tracks
-        found = self._follow(image, camera, tracks, time)
-        guesses = (track.second_guess(time) for track in tracks if track.id and track.visible)
-        found += [self._mesh.settle(image, camera, guess) for guess in guesses if guess]
-        meshes = [mesh for mesh in found if mesh][: self.settings.max_subjects]
+        fits, unchanged = self._follow(image, camera, time)
         if proposals:
-            meshes += self._newcomers(image, camera, proposals, meshes)
-        seen = self._tracker.update(meshes, [proposal.box for proposal in proposals], time)
-        if len(seen) > self.settings.max_fits:
-            self._anchor(image, time)
+            fits += self._newcomers(image, camera, proposals, fits)
+        seen = self._tracker.update(fits, [proposal.box for proposal in proposals], time, unchanged)
         if depth is not None:
             known = (track.id for track in self._tracker.tracks if track.id)
             self._sizes = {name: self._sizes.get(name) or SizeFromDepth() for name in known}
-        return [self._measure(name, mesh, image, camera, depth) for name, mesh in seen.items()]
+        return [self._measure(name, fit, image, camera, depth) for name, fit in seen.items()]
 
     def _follow(
-        self, image: Image, camera: Camera, tracks: list[Track], time: float
-    ) -> list[Mesh | None]:
-        wanted = [it for it in tracks if it.visible or time - it.seen_at < _RETRY_TIME]
-        meshes = self._carry(image, camera, wanted, time)
-        fitted = [track for track in wanted if not meshes.get(track)]
-        fits = self._mesh.settle_all(image, camera, [track.predict(time) for track in fitted])
-        for track, mesh in zip(fitted, fits, strict=True):
-            if not track.visible:
-                mesh = mesh if mesh and mesh.presence > _SURE else None
-            elif not mesh:
-                wider = replace(track.mesh.region, size=track.mesh.region.size * _WIDER)
-                mesh = self._mesh.settle(image, camera, wider)
-            meshes[track] = mesh
-        return [meshes[track] for track in wanted]
-
-    def _carry(
-        self, image: Image, camera: Camera, tracks: list[Track], time: float
-    ) -> dict[Track, Mesh | None]:
-        """Of the faces beyond `max_fits`: those that were fitted last."""
-        if (spare := len(tracks) - self.settings.max_fits) <= 0:
-            return {}
-        anchors = [
-            (track.anchor, track)
-            for track in tracks
-            if track.visible and track.anchor and time - track.anchor.time < _CARRY_TIME
+        self, image: Image, camera: Camera, time: float
+    ) -> tuple[list[Fit], dict[Fit, Track]]:
+        """The fits where known faces should be, and those of them that are plainly the same."""
+        tracks = [
+            it for it in self._tracker.tracks if it.visible or time - it.seen_at < _RETRY_TIME
         ]
-        latest = sorted(anchors, key=lambda pair: -pair[0].time)[:spare]
-        return {it: anchor.carry(image, camera, it.predict(time)) for anchor, it in latest}
+        found = self._fitter.settle_all(image, camera, [track.predict(time) for track in tracks])
+        fits, spotted, unchanged = [], [], {}
+        for track, fit in zip(tracks, found, strict=True):
+            if fit and (track.visible or fit.presence > SURE):
+                fits.append(fit)
+            if not track.visible:
+                continue
+            change = fit.picture.change_since(track.fit.picture) if fit else math.inf
+            if fit and change < UNCHANGED and not track.crowded:
+                unchanged[fit] = track
+            elif change > _CHANGED:
+                spotted.append(self._spot(track, fit, image, camera, time))
+        fits = [*fits, *filter(None, spotted)][: self.settings.max_subjects]
+        return fits, {fit: unchanged[fit] for fit in fits if fit in unchanged}
 
-    def _anchor(self, image: Image, time: float) -> None:
-        for track in self._tracker.tracks:
-            carried = track.anchor and track.anchor.mesh.appearance is track.mesh.appearance
-            if track.visible and not carried:
-                sure = track.mesh.presence > _SURE
-                track.anchor = Anchor(track.mesh, image, time) if sure else None
+    def _spot(
+        self, track: Track, rival: Fit | None, image: Image, camera: Camera, time: float
+    ) -> Fit | None:
+        """A face that has jumped out of its region, as when the camera starts to turn."""
+        place = spot(track.fit, track.region, image, camera, time - track.seen_at)
+        if place is None or (
+            rival and math.dist(place, rival.region.centre) < rival.region.size / 4
+        ):
+            return None
+        fit = self._fitter.settle(image, camera, replace(track.region, centre=place))
+        if fit and fit.presence > SURE:
+            track.head_for(fit.region.centre, time)
+            return fit
+        return None
 
     def _newcomers(
-        self, image: Image, camera: Camera, proposals: Sequence[Detection], followed: list[Mesh]
-    ) -> list[Mesh]:
-        sure = np.array([mesh.box for mesh in followed if mesh.presence > _SURE]).reshape(-1, 4)
-        meshes: list[Mesh] = []
+        self, image: Image, camera: Camera, proposals: Sequence[Detection], followed: list[Fit]
+    ) -> list[Fit]:
+        sure = np.array([fit.box for fit in followed if fit.presence > SURE]).reshape(-1, 4)
+        fits: list[Fit] = []
         self.left_out = 0
         for proposal in proposals:
             if _is_among(proposal.box, sure):
                 continue
-            if len(followed) + len(meshes) >= self.settings.max_subjects:
+            if len(followed) + len(fits) >= self.settings.max_subjects:
                 self.left_out += 1
                 self._say("more than %d faces: raise max_subjects", self.settings.max_subjects)
                 continue
-            mesh = self._right_way_up(image, camera, proposal)
-            if mesh and not _is_among(mesh.box, sure):
-                meshes.append(mesh)
-                sure = np.vstack([sure, mesh.box]) if mesh.presence > WHOLE_FACE else sure
-        return meshes
+            fit = self._right_way_up(image, camera, proposal)
+            if fit and not _is_among(fit.box, sure):
+                fits.append(fit)
+                sure = np.vstack([sure, fit.box]) if _is_plain(fit) else sure
+        return fits
 
-    def _right_way_up(self, image: Image, camera: Camera, proposal: Detection) -> Mesh | None:
-        """The detector takes a face on its head for an upright one, and the mesh fits it poorly."""
-        settle = partial(self._mesh.settle, image, camera, exactly=True)
+    def _right_way_up(self, image: Image, camera: Camera, proposal: Detection) -> Fit | None:
+        """The detector takes a face on its head for an upright one, and misjudges profiles."""
+        settle = partial(self._fitter.settle, image, camera, exactly=True)
         region = Region.around(proposal.box, proposal.roll)
         best = settle(region)
         if proposal.score >= UPRIGHT_SCORE:
             return best
         for quarters in (2, 1, 3):
-            if best and best.presence > WHOLE_FACE:
+            if best and _is_plain(best):
                 break
             turned = settle(replace(region, roll=region.roll + quarters * math.pi / 2))
-            if turned and turned.presence > max(best.presence if best else 0, _SURE):
+            if turned and turned.presence > max(best.presence if best else 0, SURE):
                 best = turned
         return best
 
     def _measure(
-        self, name: str, mesh: Mesh, image: Image, camera: Camera, depth: Image | None
+        self, name: str, fit: Fit, image: Image, camera: Camera, depth: Image | None
     ) -> Face:
-        head = estimate_head_pose(mesh.shape.take(RIGID_POINTS, axis=0))
-        box = np.minimum(np.maximum(mesh.box, 0), (camera.width, camera.height) * 2)
+        box = np.minimum(np.maximum(fit.box, 0), (camera.width, camera.height) * 2)
         known = self._eye_distances.get(name, self._eye_distances.get(""))
         size = (known or self.settings.eye_distance) / TEMPLATE_EYE_DISTANCE
         if measured := self._sizes.get(name):
-            size = measured.update(depth, mesh, head, camera) or size
-        head = head.scaled(size)
-        landmarks, eyes = mesh.landmarks()
-        return Face(name, box, landmarks, head, crop_eyes(image, camera, head, eyes))
+            size = measured.update(depth, fit.head, camera) or size
+        head = fit.head.scaled(size)
+        return Face(name, box, fit.landmarks, head, crop_eyes(image, camera, head, fit.eyes))
 
     def _camera_for(self, image: Image, camera: Camera | None) -> Camera:
         height, width = image.shape[:2]
@@ -191,6 +192,10 @@ class LandmarkExtractor:
         if text not in self._said:
             self._said.add(text)
             _log.warning(text, value)
+
+
+def _is_plain(fit: Fit) -> bool:
+    return fit.presence > SURE and fit.clear > UNCOVERED
 
 
 def _is_among(box: Array, faces: Array) -> bool:

@@ -1,100 +1,129 @@
-"""Fitting a mesh to each region that is thought to hold a face."""
+"""Measuring the face in each region that is thought to hold one."""
 
 import math
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from rtbene_ros.arrays import Array, Image
-from rtbene_ros.faces.appearance import describe_face
-from rtbene_ros.faces.backends import MARGIN, SIDE, Reading, load_backend
-from rtbene_ros.faces.mesh import Mesh, Region
+from rtbene_ros.faces import head_outputs as outputs
+from rtbene_ros.faces.appearance import PICTURE_SIDE, Picture
+from rtbene_ros.faces.backends import Backend, load_backend
+from rtbene_ros.faces.fit import Fit, Region
+from rtbene_ros.faces.mesh import HAIRLINE
+from rtbene_ros.faces.sampling import cut_view
 from rtbene_ros.geometry.camera import Camera
-from rtbene_ros.geometry.directions import aimed_at, pixels_to_rays
-from rtbene_ros.settings import RuntimeSettings
+from rtbene_ros.geometry.directions import aimed_axes
+from rtbene_ros.geometry.head import FACE_MIDDLE, FACE_SIZE, HeadPose, mean_face, roll_of
+from rtbene_ros.settings import LandmarkSettings, RuntimeSettings
 
-_MIDDLE = ((SIDE - 1) / 2,) * 2
-_NEAR, _EXACT = 0.1, 0.025  # face sizes, and radians
+_NEAR, _EXACT = 0.12, 0.03  # face sizes, and radians
 _MAX_FITS = 3
 _MIN_SIZE = 12.0  # pixels; a fit can collapse to less than this, a face cannot
+# The network knows its mean error against its teacher. These give the 68% limit against the truth.
+_ERROR_GAIN, _TEACHERS_ERROR = 1.3, math.radians(4.5)
+
+# From the 68 points to those, the two pupils, the two eyes' centres and the face frame's origin.
+_GROUPS = [
+    *np.arange(68)[:, None],
+    range(36, 42),
+    range(42, 48),
+    (42, 45),
+    (36, 39),
+    (36, 39, 42, 45),
+]
+_MEANS = np.array([np.isin(range(68), group) / len(group) for group in _GROUPS])
+_EYES, _ORIGIN, _MIDDLE = slice(70, 72), 72, 73
 
 
 class _View:
-    """A virtual camera aimed at a region: a face in a corner looks as one in the middle does."""
+    """A virtual camera aimed at a region: a face in a corner looks as one in the middle does.
 
-    def __init__(self, camera: Camera, region: Region) -> None:
-        region = region.rounded()
-        self._roll = region.roll
-        self._step = region.size * MARGIN / SIDE  # pixels, were the face in the middle of the image
-        self._angle = self._step / camera.fx
+    Places in it are in sides of its picture, from the middle.
+    """
+
+    def __init__(self, camera: Camera, region: Region, backend: Backend) -> None:
+        self._region = region = region.rounded()
+        self._span, self._side = backend.span, backend.side
+        self._size = region.size * backend.span / FACE_SIZE  # pixels, in the middle of the image
+        self._angle = angle = self._size / camera.fx
         sight, pinhole = camera.around(region.centre, region.size / 3)
-        rotation = aimed_at(sight, (math.cos(region.roll), math.sin(region.roll), 0.0))
-        self._to_rays = pixels_to_rays(rotation, self._angle, _MIDDLE)
-        self.to_image = pinhole @ self._to_rays
+        level = [math.cos(region.roll), math.sin(region.roll), 0.0]
+        self._to_camera = np.array(aimed_axes(sight.tolist(), level)).T
+        self._to_image = pinhole @ self._to_camera * (angle, angle, 1)
 
-    def mesh(self, reading: Reading) -> Mesh | None:
-        if not reading.presence > 0:
+    def cut(self, image: Image) -> Image:
+        step, edge = 1 / self._side, (1 / self._side - 1) / 2
+        from_pixels = np.array([[step, 0, edge], [0, step, edge], [0, 0, 1]])
+        return cut_view(image, self._to_image @ from_pixels, self._side)
+
+    def fit(self, answer: Array, view: Image, unseen: Array) -> Fit | None:
+        """`unseen` are points of the face frame to place too: its middle, and the hairline."""
+        log_zoom, log_error, presence, *logits = answer[outputs.LOG_ZOOM :].tolist()
+        if not presence > 0:
             return None
-        # Rows of x, y and 1 in the view, and then of the same in the image.
-        rows = np.empty((6, len(reading.points)))
-        local, seen = rows[:3], rows[3:]
-        np.subtract(reading.points.T, 0.5, out=local)  # pixel centres come at halves
-        depths = local[2] * self._angle
-        depths += 1 - np.add.reduce(depths) / len(depths)
-        local[2] = 1
-        np.matmul(self.to_image, local, out=seen)
-        seen[:2] /= seen[2]
-        left, top, _, *low, nearest = np.minimum.reduce(rows, axis=1).tolist()
-        if not nearest > 0:  # beyond the horizon of a very wide lens, or of a wrong one
+        turn, zoom = answer[outputs.TURN], math.exp(log_zoom)
+        products = (turn[:, None] * (turn / (turn @ turn))).ravel()
+        rotation = (products @ outputs.PRODUCTS_TO_ROTATION).reshape(3, 3)
+        measured = _MEANS @ answer[outputs.POINTS].reshape(-1, 2)
+        pose = np.concatenate([rotation[:2] * (zoom / self._span), measured[_ORIGIN, :, None]], 1)
+        places = np.concatenate([measured, unseen @ pose.T])
+        rays = places @ self._to_image[:, :2].T + self._to_image[:, 2]
+        if not rays[:, 2].min() > 0:  # beyond the horizon of a very wide lens, or of a wrong one
             return None
-        right, bottom, _, *high, _ = np.maximum.reduce(rows, axis=1).tolist()
-        x, y, z = (self.to_image @ (left + right, top + bottom, 2)).tolist()
-        turn = math.atan2(local[1, 263] - local[1, 33], local[0, 263] - local[0, 33])
-        size = max(right - left, bottom - top) * self._step
-        return Mesh(
-            points=seen[:2].T,
-            shape=(self._to_rays @ local * depths).T,
-            presence=reading.presence,
-            box=np.array(low + high),
-            region=Region(
-                np.array([x / z, y / z]), size, math.remainder(self._roll + turn, math.tau)
-            ),
-            appearance=describe_face(reading.thumbnail, local[:2]),
-        )
+        pixels = rays[:, :2] / rays[:, 2:]
+
+        depth = self._span / (self._angle * zoom) - rotation[2] @ FACE_MIDDLE
+        x, y = measured[_ORIGIN].tolist()
+        position = self._to_camera @ (x * self._angle * depth, y * self._angle * depth, depth)
+        clear, left, right = (0.5 + math.tanh(value / 2) / 2 for value in logits)
+        told: tuple[float, tuple[float, float]] | tuple[()] = ()
+        if not math.isnan(log_error):
+            told = math.hypot(_ERROR_GAIN * math.exp(log_error), _TEACHERS_ERROR), (left, right)
+        head = HeadPose(position, self._to_camera @ rotation, 1.0, *told)
+
+        roll = math.remainder(self._region.roll + roll_of(rotation), math.tau)
+        region = Region(pixels[_MIDDLE], self._region.size * zoom, roll)
+        box = np.concatenate([pixels.min(axis=0), pixels.max(axis=0)])
+        small = cv2.resize(view, (PICTURE_SIDE, PICTURE_SIDE), interpolation=cv2.INTER_AREA)
+        picture = Picture(small, self._size, pose)
+        return Fit(pixels[:70], pixels[_EYES], head, presence, clear, box, region, picture)
 
 
-class MeshFitter:
-    """Finds a face's mesh in a region of a BGR image, with one of the `backends`."""
+class FaceFitter:
+    """Measures the face in a region of a BGR image, with one of the `backends`."""
 
-    def __init__(self, runtime: RuntimeSettings, backend: str = "face-mesh") -> None:
-        self._backend = load_backend(backend, runtime)
+    def __init__(self, settings: LandmarkSettings, runtime: RuntimeSettings) -> None:
+        self._backend = load_backend(settings, runtime)
+        unseen = np.vstack([FACE_MIDDLE, mean_face()[HAIRLINE]])
+        self._unseen = np.column_stack([unseen, np.ones(len(unseen))])
 
     def settle(
         self, image: Image, camera: Camera, region: Region, exactly: bool = False
-    ) -> Mesh | None:
+    ) -> Fit | None:
         """`settle_all` for one region. None if it holds no face."""
         return self.settle_all(image, camera, [region], exactly)[0]
 
     def settle_all(
         self, image: Image, camera: Camera, regions: Sequence[Region], exactly: bool = False
-    ) -> list[Mesh | None]:
+    ) -> list[Fit | None]:
         """Fit, and again while a face lies off its region, where its points are less exact."""
-        meshes: list[Mesh | None] = [None] * len(regions)
+        fits: list[Fit | None] = [None] * len(regions)
         unsettled = dict(enumerate(regions))
         for _ in range(_MAX_FITS):
             views = {}
             for row, region in unsettled.items():
-                meshes[row] = None
+                fits[row] = None
                 if region.size >= _MIN_SIZE:
-                    views[row] = _View(camera, region)
+                    views[row] = _View(camera, region, self._backend)
             if not views:
                 break
-            matrices: list[Array] = [view.to_image for view in views.values()]
+            pictures = [view.cut(image) for view in views.values()]
+            answers = self._backend.read(pictures).astype(float)
             tried, unsettled = unsettled, {}
-            for (row, view), reading in zip(
-                views.items(), self._backend(matrices, image), strict=True
-            ):
-                meshes[row] = mesh = view.mesh(reading)
-                if mesh and not mesh.region.is_near(tried[row], _EXACT if exactly else _NEAR):
-                    unsettled[row] = mesh.region
-        return meshes
+            for row, answer, picture in zip(views, answers, pictures, strict=True):
+                fits[row] = fit = views[row].fit(answer, picture, self._unseen)
+                if fit and not fit.region.is_near(tried[row], _EXACT if exactly else _NEAR):
+                    unsettled[row] = fit.region
+        return fits

@@ -1,20 +1,20 @@
 """Who is who: the Hungarian method, on predicted motion and appearance.
 
-The face mesh fits half a face, or parts of two, as gladly as a whole one. So its word alone never
+A network fits half a face, or parts of two, as gladly as a whole one. So its word alone never
 starts an id, and of two fits in one place the one that better continues a known face is kept.
 """
 
 import math
 import secrets
 import string
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.faces.appearance import CERTAIN
-from rtbene_ros.faces.mesh import WHOLE_FACE, Mesh
+from rtbene_ros.faces.fit import UNCOVERED, Fit
 from rtbene_ros.faces.track import Place, Track, place_of
 from rtbene_ros.geometry.boxes import overlap
 
@@ -52,24 +52,33 @@ class Tracker:
         self._time = -math.inf
 
     def update(
-        self, meshes: list[Mesh], detections: Sequence[Array], time: float
-    ) -> dict[str, Mesh]:
-        """Give ids to this frame's fits, with the detector's boxes if it has searched."""
+        self,
+        fits: list[Fit],
+        detections: Sequence[Array],
+        time: float,
+        unchanged: Mapping[Fit, Track] | None = None,
+    ) -> dict[str, Fit]:
+        """Give ids to this frame's fits, with the detector's boxes if it has searched.
+
+        `unchanged` are those of the fits that look just as a track's last one did.
+        """
         tracks = [track for track in self.tracks if track.visible or self._remembers(track, time)]
-        pairs = _match([track for track in tracks if track.id], meshes, time)
-        rest = [mesh for mesh in meshes if mesh not in pairs]
-        pairs |= _match([track for track in tracks if not track.id], rest, time)
-        rest = sorted((mesh for mesh in rest if mesh not in pairs), key=lambda mesh: -mesh.presence)
+        pairs, rest = dict(unchanged or {}), fits
+        for named in (True, False):
+            taken, rest = set(pairs.values()), [fit for fit in rest if fit not in pairs]
+            free = [it for it in tracks if bool(it.id) is named and it not in taken]
+            pairs |= _match(free, rest, time)
+        rest = sorted((fit for fit in rest if fit not in pairs), key=lambda fit: -fit.presence)
         kept, crowded = _one_for_each_place([*pairs, *rest])
 
         seen = []
-        for mesh in kept:
-            if track := pairs.get(mesh):
-                track.follow(mesh, time, mesh in crowded)
+        for fit in kept:
+            if track := pairs.get(fit):
+                track.follow(fit, time, fit in crowded)
             else:
-                track = Track(mesh, time)
+                track = Track(fit, time)
             if not track.id and detections:
-                track.detected |= bool(overlap(mesh.box, np.array(detections)).max() > _AGREES)
+                track.detected |= bool(overlap(fit.box, np.array(detections)).max() > _AGREES)
             seen.append(track)
         hidden = [track for track in tracks if track.id and track not in seen]
         self.tracks = [track for track in tracks if track in seen or track in hidden]
@@ -84,77 +93,75 @@ class Tracker:
             is_new = not track.id and track.detected
             if is_new and not (can_wait and _in_doubt(track, hidden, crowded)):
                 track.id = new_id()
-        return {track.id: track.mesh for track in self.tracks if track.id and track.visible}
+        return {track.id: track.fit for track in self.tracks if track.id and track.visible}
 
     def _remembers(self, track: Track, time: float) -> bool:
         return time - track.seen_at <= self.memory
 
 
-def _match(tracks: list[Track], meshes: list[Mesh], time: float) -> dict[Mesh, Track]:
+def _match(tracks: list[Track], fits: list[Fit], time: float) -> dict[Fit, Track]:
     """The best assignment, its cheapest pair first."""
-    if not tracks or not meshes:
+    if not tracks or not fits:
         return {}
-    places = list(map(place_of, meshes))
-    rows = [_costs(track, meshes, places, time) for track in tracks]
-    if len(tracks) == len(meshes) == 1:
-        return {meshes[0]: tracks[0]} if rows[0][0] < _NO_MATCH else {}
+    places = list(map(place_of, fits))
+    rows = [_costs(track, fits, places, time) for track in tracks]
+    if len(tracks) == len(fits) == 1:
+        return {fits[0]: tracks[0]} if rows[0][0] < _NO_MATCH else {}
     costs = np.array(rows)
     costs[costs > costs.min(axis=0) + _MOTION_COST] = _NO_MATCH  # it is plainly somebody else's
     pairs = sorted(zip(*linear_sum_assignment(costs), strict=True), key=lambda pair: costs[pair])
-    return {meshes[column]: tracks[row] for row, column in pairs if costs[row, column] < _NO_MATCH}
+    return {fits[column]: tracks[row] for row, column in pairs if costs[row, column] < _NO_MATCH}
 
 
-def _costs(track: Track, meshes: list[Mesh], places: list[Place], time: float) -> list[float]:
+def _costs(track: Track, fits: list[Fit], places: list[Place], time: float) -> list[float]:
     """Faces out of reach are compared only if none within it is certain: crowds stay cheap."""
     distances = track.distances(places, time)
     nearby = _SAME_JUST_NOW if time - track.seen_at < _JUST_NOW else _SAME_NEARBY
-    costs = [_NO_MATCH] * len(meshes)
-    for column in sorted(range(len(meshes)), key=distances.__getitem__):
+    costs = [_NO_MATCH] * len(fits)
+    for column in sorted(range(len(fits)), key=distances.__getitem__):
         distance = distances[column]
         if distance > 1 and min(costs) < CERTAIN:
             break
-        last_frame, clear_view = track.differences(meshes[column])
+        last_frame, clear_view = track.differences(fits[column])
         motion = _MOTION_COST * min(distance, 1)
         if clear_view < (nearby if distance <= 1 else _SAME_ANYWHERE):
             costs[column] = clear_view + motion
         elif (
-            track.visible
-            and distance <= 1
-            and last_frame < _frame_limit(track, meshes[column], time)
+            track.visible and distance <= 1 and last_frame < _frame_limit(track, fits[column], time)
         ):
             costs[column] = last_frame + _LAST_FRAME_COST + motion
     return costs
 
 
-def _frame_limit(track: Track, mesh: Mesh, time: float) -> float:
+def _frame_limit(track: Track, fit: Fit, time: float) -> float:
     """How much a face in view may change from one frame to the next."""
-    elapsed, turn = time - track.seen_at, math.dist(track.mesh.facing, mesh.facing)
+    elapsed, turn = time - track.seen_at, math.dist(track.fit.head.forward, fit.head.forward)
     drift = min(_DRIFT * elapsed + _TURN_DRIFT * turn, _MAX_DRIFT) if elapsed < _PROBATION else 0.0
     return _SAME_AS_LAST_FRAME + drift
 
 
-def _one_for_each_place(meshes: list[Mesh]) -> tuple[list[Mesh], set[Mesh]]:
+def _one_for_each_place(fits: list[Fit]) -> tuple[list[Fit], set[Fit]]:
     """The first fit in each place, and which of those touch another."""
-    if len(meshes) < 2:
-        return meshes, set()
-    boxes = np.array([mesh.box for mesh in meshes])
+    if len(fits) < 2:
+        return fits, set()
+    boxes = np.array([fit.box for fit in fits])
     shared = overlap(boxes[:, None], boxes)
-    kept, crowded = dict.fromkeys(meshes), set()
+    kept, crowded = dict.fromkeys(fits), set()
     for row, column in np.argwhere(np.tril(shared, -1) > _SAME_PLACE).tolist():
-        if meshes[column] in kept:
-            kept.pop(meshes[row], None)
+        if fits[column] in kept:
+            kept.pop(fits[row], None)
     for row, column in np.argwhere(np.tril(shared, -1) > 0).tolist():
-        if meshes[row] in kept and meshes[column] in kept:
-            crowded |= {meshes[row], meshes[column]}
+        if fits[row] in kept and fits[column] in kept:
+            crowded |= {fits[row], fits[column]}
     return list(kept), crowded
 
 
-def _in_doubt(newcomer: Track, hidden: list[Track], crowded: set[Mesh]) -> bool:
+def _in_doubt(newcomer: Track, hidden: list[Track], crowded: set[Fit]) -> bool:
     """Whether this may be somebody known who is still coming out from behind something."""
-    mesh, time = newcomer.mesh, newcomer.seen_at
-    near = [track for track in hidden if track.distances([place_of(mesh)], time)[0] <= 1]
-    if near and mesh in crowded:
+    fit, time = newcomer.fit, newcomer.seen_at
+    near = [track for track in hidden if track.distances([place_of(fit)], time)[0] <= 1]
+    if near and fit in crowded:
         return True
-    covered = mesh.presence < WHOLE_FACE
-    newcomer.doubted |= any(covered or track.differences(mesh)[1] < _IN_DOUBT for track in near)
+    covered = fit.clear < UNCOVERED
+    newcomer.doubted |= any(covered or track.differences(fit)[1] < _IN_DOUBT for track in near)
     return newcomer.doubted and time - newcomer.born_at < _PROBATION

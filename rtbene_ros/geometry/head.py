@@ -1,5 +1,6 @@
-"""Metric head pose: a rigid template, fitted to the face mesh."""
+"""A head's pose, and the mean head that gives it a scale."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
@@ -33,10 +34,14 @@ class HeadPose:
     position: Array
     rotation: Array  # 3 x 3; the columns are those axes in the optical frame
     size: float = 1.0  # as a multiple of the template's
+    # These two are None where they are not known, as in `subjects`, or with a borrowed network.
+    uncertainty: float | None = None  # radians that hold the whole rotation's error 68% of the time
+    eyes_seen: tuple[float, float] | None = None  # chances that the left eye shows, and the right
 
     def scaled(self, factor: float) -> "HeadPose":
         """The larger head, further away, that looks the same."""
-        return HeadPose(self.position * factor, self.rotation, self.size * factor)
+        told = self.uncertainty, self.eyes_seen
+        return HeadPose(self.position * factor, self.rotation, self.size * factor, *told)
 
     @property
     def orientation(self) -> Array:
@@ -66,13 +71,13 @@ def head_template() -> Array:
     return mean_face()[RIGID_POINTS]
 
 
-def roll_of(rotations: Array) -> Array:
-    """Radians by which heads lean clockwise in a camera that is aimed at them.
+def roll_of(rotation: Array) -> float:
+    """Radians by which a head leans clockwise in a camera that is aimed at it.
 
     It is the turn about the line of sight, which a profile or a bow leaves well defined.
     """
-    sines = rotations[..., 1, 1] + rotations[..., 0, 2]
-    return np.arctan2(sines, rotations[..., 0, 1] - rotations[..., 1, 2])
+    (_, left_x, up_x), (_, left_y, up_y), _ = rotation.tolist()
+    return math.atan2(left_y + up_x, left_x - up_y)
 
 
 def _centred(points: Array) -> tuple[Array, Array]:
@@ -96,9 +101,3 @@ def fit_weak_perspective(source: Array, pixels: Array) -> tuple[float, Array, Ar
     u, scales, vt = np.linalg.svd(np.linalg.lstsq(source, pixels, rcond=None)[0].T, False)
     rotation, scale = np.vstack([u @ vt, np.cross(*u @ vt)]), float(scales.mean())
     return scale, rotation, np.append(middle - scale * rotation[:2] @ source_mean, 0)
-
-
-def estimate_head_pose(shape: Array) -> HeadPose:
-    """The pose of an average head whose `RIGID_POINTS` the camera sees as it sees this shape."""
-    scale, rotation, shift = fit_similarity(head_template(), shape)
-    return HeadPose(shift / scale, rotation)

@@ -70,7 +70,12 @@ def _subject(subject: Subject, scale: Array | None, landmarks: bool) -> Record:
     fields: Record = {
         "id": subject.id,
         "box": _rounded(_stored(subject.box.reshape(2, 2), scale).ravel(), 1),
-        "head": {"position": _rounded(head.position), "orientation": _rounded(head.orientation)},
+        "head": {
+            "position": _rounded(head.position),
+            "orientation": _rounded(head.orientation),
+            "uncertainty": head.uncertainty and round(head.uncertainty, 4),
+            "eyes_seen": head.eyes_seen and [round(chance, 3) for chance in head.eyes_seen],
+        },
         "eyes": _rounded_fields(subject.eyes) | _regions(subject.regions, scale),
         "statistics": _rounded_fields(subject.statistics),
         "gaze": gaze

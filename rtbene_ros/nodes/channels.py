@@ -56,6 +56,7 @@ def _by_id(
 
 FACES = Channel("faces", msg.FaceArray, convert.from_detections, convert.to_detections)
 SUBJECTS = _by_id("subjects", msg.SubjectArray, convert.from_face, convert.to_face)
+HEADS = _by_id("subjects/head", msg.HeadArray, convert.from_head, convert.to_head)
 BLINKS = _by_id("subjects/blink", msg.BlinkArray, convert.from_reading, convert.to_reading)
 # A whole room can blink at once, and no event is repeated. Their times are on the stamps' clock.
 EVENTS = Channel("subjects/blink_events", msg.BlinkEvent, convert.from_event, convert.to_event, 100)

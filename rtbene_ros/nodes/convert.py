@@ -83,6 +83,26 @@ def from_face(name: str, face: Face, header: Header) -> msg.Subject:
     )
 
 
+def from_head(name: str, head: HeadPose, _header: Header) -> msg.Head:
+    """One subject of `subjects/head`."""
+    left, right = head.eyes_seen or (-1.0, -1.0)
+    return msg.Head(
+        id=name,
+        pose=to_pose(head.position, head.orientation),
+        uncertainty=head.uncertainty or -1.0,
+        left_eye_seen=left,
+        right_eye_seen=right,
+    )
+
+
+def to_head(head: msg.Head) -> HeadPose:
+    """The reverse of `from_head`, for a head of average size."""
+    pose = from_xyz(head.pose.position), to_matrix(head.pose.orientation), 1.0
+    if head.uncertainty < 0:
+        return HeadPose(*pose)
+    return HeadPose(*pose, head.uncertainty, (head.left_eye_seen, head.right_eye_seen))
+
+
 def to_face(subject: msg.Subject) -> Face:
     """The reverse of `from_face`."""
     head, eyes = subject.head, subject.eyes

@@ -12,12 +12,11 @@ from rtbene_ros.nodes.base import BaseNode
 from rtbene_ros.nodes.channels import BLINKS, DIRECTIONS, GAZES, QUEUE, SUBJECTS
 from rtbene_ros.nodes.convert import Look, eyes_of
 from rtbene_ros.nodes.health import OK, WARN, Finding
+from rtbene_ros.nodes.mount import Mount
 from rtbene_ros.nodes.primitives import to_transform
 from rtbene_ros.nodes.process import Process
 from rtbene_ros.nodes.profile_services import ProfileServices
-from rtbene_ros.nodes.settings import MountSettings
 from rtbene_ros.nodes.timing import Moment
-from rtbene_ros.nodes.transforms import Transforms
 from rtbene_ros.results import Face, Gaze
 from rtbene_ros.settings import GazeSettings, RuntimeSettings
 
@@ -29,24 +28,17 @@ class GazeEstimatorNode(BaseNode):
         super().__init__(process)
         self._estimator = GazeEstimator(self.declare(GazeSettings), self.declare(RuntimeSettings))
         self.on_change(GazeSettings, self._estimator.configure)
-        self._transforms = Transforms(self)
-        self._mount(self.declare(MountSettings))
-        self.on_change(MountSettings, self._mount)
-        self._profiles = ProfileServices(self, self._estimator.profiles, self._transforms)
+        self._mount = Mount(self)
+        self._profiles = ProfileServices(self, self._estimator.profiles, self._mount.transforms)
         self._gazes, self._directions = self.output(GAZES), self.output(DIRECTIONS)
         self._tf = self.create_publisher(TFMessage, "/tf", QUEUE)
         self._matcher = self.combine(self._estimate, [SUBJECTS], [BLINKS])
-
-    def _mount(self, settings: MountSettings) -> None:
-        self._transforms.expect([settings.fixed_frame])
-        self._fixed_frame = settings.fixed_frame
 
     def _estimate(self, moment: Moment, parts: dict[str, Any]) -> None:
         subjects = parts[SUBJECTS.topic]
         faces = list(subjects.values())
         eyes = eyes_of(faces, parts.get(BLINKS.topic))
-        fixed = self._transforms.pose_of(self._fixed_frame, moment) if self._fixed_frame else None
-        camera_rotation = fixed.rotation.T if fixed else None
+        camera_rotation = self._mount.camera_rotation(moment)
         gazes = self._estimator.process(faces, eyes, moment.time, camera_rotation)
         looks = map(Look.of, faces, eyes, gazes)
         self._gazes.publish(moment, dict(zip(subjects, looks, strict=True)))
@@ -67,7 +59,7 @@ class GazeEstimatorNode(BaseNode):
             text = "no answer from the blink estimator, so gaze is not checked for closed eyes"
             blinks = Finding("blinks", WARN, text, "start blink_estimator")
         flow = self.health.flow("subjects", "subjects")
-        return [flow, blinks, self._profiles.check(), *self._transforms.check()]
+        return [flow, blinks, self._profiles.check(), *self._mount.transforms.check()]
 
 
 def _frame(header: Header, face: Face, gaze: Gaze) -> TransformStamped:

@@ -1,4 +1,4 @@
-"""image_raw, camera_info, faces and depth -> subjects, and the frames face_<id>."""
+"""image_raw, camera_info, faces and depth -> subjects, subjects/head and the frames face_<id>."""
 
 import time
 
@@ -15,9 +15,10 @@ from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.io.encodings import to_depth
 from rtbene_ros.msg import ProfileArray
 from rtbene_ros.nodes.base import BaseNode
-from rtbene_ros.nodes.channels import FACES, LATCHED, QUEUE, SUBJECTS
+from rtbene_ros.nodes.channels import FACES, HEADS, LATCHED, QUEUE, SUBJECTS
 from rtbene_ros.nodes.health import OK, WARN, Finding
 from rtbene_ros.nodes.image_input import ImageInput
+from rtbene_ros.nodes.mount import Mount
 from rtbene_ros.nodes.optical_frame import OpticalFrame
 from rtbene_ros.nodes.primitives import to_transform
 from rtbene_ros.nodes.process import Process
@@ -40,7 +41,8 @@ class LandmarkExtractorNode(BaseNode):
         settings, runtime = self.declare(LandmarkSettings), self.declare(RuntimeSettings)
         self._extractor = LandmarkExtractor(settings, runtime)
         self.on_change(LandmarkSettings, self._extractor.configure)
-        self._subjects = self.output(SUBJECTS)
+        self._subjects, self._heads = self.output(SUBJECTS), self.output(HEADS)
+        self._mount = Mount(self)
         self._tf = self.create_publisher(TFMessage, "/tf", QUEUE)
         self._optical = OpticalFrame(self)
 
@@ -99,16 +101,22 @@ class LandmarkExtractorNode(BaseNode):
         depth = depth if abs(stamp - moment.stamp) < _DEPTH_AGE else None
         if self._camera_size != (size := (image.shape, self._images.topic)):
             self._camera, self._camera_size = self._camera_for(image), size
-        faces = self._extractor.process(image, moment.time, proposals, self._camera, depth)
+        rotation = self._mount.camera_rotation(self._in_optical_frame(moment, []))
+        faces = self._extractor.process(
+            image, moment.time, proposals, self._camera, depth, rotation
+        )
         self._in_view = len(faces)
         if faces:
             self._seen_at = self._imaged_at
-        if not self.optical_frame:
-            moment = moment.in_frame(self._optical.of(moment, faces))
+        moment = self._in_optical_frame(moment, faces)
         self.health.count(moment)
         if faces and self._tf.get_subscription_count():
             self._tf.publish(TFMessage(transforms=[_frame(moment.header, it) for it in faces]))
         self._subjects.publish(moment, {face.id: face for face in faces})
+        self._heads.publish(moment, {face.id: face.head for face in faces})
+
+    def _in_optical_frame(self, moment: Moment, faces: list[Face]) -> Moment:
+        return moment if self.optical_frame else moment.in_frame(self._optical.of(moment, faces))
 
     def _camera_for(self, image: Image) -> Camera | None:
         try:

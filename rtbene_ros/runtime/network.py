@@ -1,27 +1,26 @@
 """Running a `.tflite` network: in LiteRT on a CPU, or in torch on either device."""
 
 import importlib.util
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
-from rtbene_ros.arrays import Array, Image
+from rtbene_ros.arrays import Array
 from rtbene_ros.errors import RtbeneError, muted_libraries
 from rtbene_ros.runtime.devices import checked_device, noise, the_faster
 from rtbene_ros.settings import RuntimeSettings
 
 # Takes float32 arrays whose first axis is the batch, and returns the same. Images are NHWC.
 Network = Callable[..., list[Array]]
-_Answer = TypeVar("_Answer")
 
 
 def load_network(path: Path, settings: RuntimeSettings) -> Network:
     """A `.tflite` file, in the engine and on the device that the settings ask for."""
 
+    @cache
     def in_torch(device: str) -> Network:
         from rtbene_ros.runtime.torch_engine import TorchNetwork
 
@@ -30,29 +29,13 @@ def load_network(path: Path, settings: RuntimeSettings) -> Network:
     def sample(count: int) -> list[Array]:
         return noise([it["shape"][1:] for it in Interpreter(str(path)).get_input_details()], count)
 
-    return load(settings, lambda: LiteRtNetwork(path, settings.threads), in_torch, sample, list)
-
-
-def load(
-    settings: RuntimeSettings,
-    in_litert: Callable[[], Callable[..., _Answer]],
-    in_torch: Callable[[str], Callable[..., _Answer]],
-    sample: Callable[[int], Sequence[Any]],
-    numbers: Callable[[_Answer], Sequence[Array]],
-) -> Callable[..., _Answer]:
-    """Build what the settings ask for, from two ways to do one job.
-
-    For trying a GPU, `sample` gives arguments for a batch of some size, and `numbers` the arrays
-    in an answer.
-    """
-    in_torch = cache(in_torch)
-    device = checked_device(settings.device, lambda on: numbers(in_torch(on)(*sample(2))))
+    device = checked_device(settings.device, lambda on: in_torch(on)(*sample(2)))
     if device == "cpu" and settings.engine == "auto":
-        return in_litert()
+        return LiteRtNetwork(path, settings.threads)
     if not importlib.util.find_spec("torch"):
         raise RtbeneError("engine is torch, but torch is not installed; add the `torch` extra")
     if settings.device == settings.engine == "auto":
-        return the_faster(in_litert(), in_torch(device), sample)
+        return the_faster(LiteRtNetwork(path, settings.threads), in_torch(device), sample)
     return in_torch(device)
 
 
@@ -78,9 +61,3 @@ class LiteRtNetwork:
             for tensor, result in zip(self._outputs, results, strict=True):
                 result[item] = tensor()
         return results
-
-    def run_scaled(self, image: Image, factor: float) -> list[Array]:
-        """On one 8-bit image, converted straight into the graph's memory."""
-        np.multiply(image, np.float32(factor), out=self._inputs[0]()[0], dtype=np.float32)
-        self._interpreter.invoke()
-        return [tensor().copy() for tensor in self._outputs]

@@ -8,12 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rtbene_ros import Pipeline
 from rtbene_ros.faces.blazeface import plan_views
 from rtbene_ros.faces.detector import FaceDetector
 from rtbene_ros.faces.extractor import LandmarkExtractor
 from rtbene_ros.faces.schedule import MOST_TILES, Schedule
-from rtbene_ros.geometry.directions import degrees_between
 from rtbene_ros.results import Detection
 from rtbene_ros.settings import DetectorSettings, LandmarkSettings, RuntimeSettings
 
@@ -32,26 +30,20 @@ def by_seat(result):
     return sorted(result.subjects, key=lambda it: (it.box[1] // 260, it.box[0]))
 
 
-def test_faces_that_take_turns_at_the_mesh_keep_their_ids_blinks_and_gaze(demo):
-    taking_turns, all_fitted = Pipeline(), Pipeline(max_fits=32)
-    ids, blinks, changes, slips = set(), [], [], []
+def test_a_crowd_keeps_its_ids_and_blinks_and_every_pose_is_measured_on_every_frame(pipeline, demo):
+    ids, blinks, rotations = set(), [], []
     for index, image in enumerate(demo[236:266]):
-        frame = room(image, SEATS, shift=index)
-        found, expected = (it.process(frame, index / 30) for it in (taking_turns, all_fitted))
+        found = pipeline.process(room(image, SEATS, shift=index), index / 30)
         ids.add(tuple(subject.id for subject in by_seat(found)))
         blinks += [blink.id for blink in found.blinks]
-        for ours, theirs in zip(by_seat(found), by_seat(expected), strict=True):
-            slips.append(np.abs(ours.landmarks[68:] - theirs.landmarks[68:]).max())
-            if ours.gaze and theirs.gaze:
-                changes.append(degrees_between(ours.gaze.measured, theirs.gaze.measured))
+        rotations.append([subject.head.rotation for subject in by_seat(found)])
     (everybody,) = ids
     assert len(set(everybody)) == 32
     assert sorted(blinks) == sorted(everybody)
-    assert 0 < np.mean(changes) < 1.2
-    assert np.percentile(slips, 99) < 1.5
+    assert np.abs(np.diff(rotations, axis=0)).max(axis=(2, 3)).min() > 1e-5
 
 
-def test_a_face_that_leaves_a_crowd_is_not_carried_on(pipeline, portrait):
+def test_a_face_that_leaves_a_crowd_is_gone_at_once(pipeline, portrait):
     for index in range(12):
         seats = SEATS[: 16 if index < 6 else 13]
         assert len(pipeline.process(room(portrait, seats), index / 30).subjects) == len(seats)
@@ -79,10 +71,10 @@ def test_a_part_of_a_face_is_no_second_face(look, portrait):
     parts = [
         box + np.multiply((x, y, x - 0.5, y - 0.5), size) for x in (0.1, 0.4) for y in (0, 0.3, 0.5)
     ]
-    extractor._mesh.settle = Mock(wraps=extractor._mesh.settle)
+    extractor._fitter.settle = Mock(wraps=extractor._fitter.settle)
     proposals = [Detection(it, 0.0, 0.9) for it in (box, *parts)]
     assert len(extractor.process(portrait, 0.0, proposals, None)) == 1
-    assert extractor._mesh.settle.call_count == 1
+    assert extractor._fitter.settle.call_count == 1
 
 
 def test_no_frame_pays_for_the_whole_search_and_a_still_room_costs_little():

@@ -1,3 +1,5 @@
+import math
+
 import cv2
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from rtbene_ros import Camera, RtbeneError
 from rtbene_ros.geometry.boxes import overlap
 from rtbene_ros.geometry.directions import aimed_at, from_angles, to_angles, unit
-from rtbene_ros.geometry.head import FRONTAL, HeadPose, estimate_head_pose, head_template
+from rtbene_ros.geometry.head import FRONTAL, HeadPose, roll_of
 from rtbene_ros.geometry.patches import LEFT, RIGHT, Aim, PatchSpec, crop_eyes, cut_patch
 
 PLAIN = Camera(1280, 720, 900, 910, 650, 350)
@@ -64,11 +66,9 @@ def test_rays_undo_projection(camera, head):
 
 
 @given(heads())
-def test_head_pose_is_recovered_from_an_exact_mesh(head):
-    points = head_template() @ head.rotation.T + head.position
-    found = estimate_head_pose(points / np.linalg.norm(head.position))
-    assert found.position == pytest.approx(head.position, abs=1e-9)
-    assert found.rotation == pytest.approx(head.rotation, abs=1e-9)
+def test_a_turn_about_the_line_of_sight_adds_to_the_roll_at_any_pose(head):
+    turned = Rotation.from_euler("z", 0.4).as_matrix() @ head.rotation
+    assert math.remainder(roll_of(turned) - roll_of(head.rotation), math.tau) == pytest.approx(0.4)
 
 
 @given(cameras, heads(), st.sampled_from([LEFT, RIGHT]))

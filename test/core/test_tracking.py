@@ -1,4 +1,4 @@
-from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,19 +9,19 @@ from rtbene_lab.datasets.archive import Archive
 from rtbene_lab.datasets.tables import HEAD_POSES
 from rtbene_lab.evaluation.scenes import SCENES, TrackingScore, cut_out_head, play
 from rtbene_ros.faces.appearance import Appearance
-from rtbene_ros.faces.mesh import Mesh, Region
+from rtbene_ros.faces.fit import Fit, Region
 from rtbene_ros.faces.tracker import Tracker
+from rtbene_ros.geometry.head import FRONTAL, HeadPose
 from rtbene_ros.runtime.downloads import DEMO_CLIP, fetch
 
-POINTS = np.random.default_rng(0).random((468, 3))
+POINTS = np.random.default_rng(0).random((70, 2))
 LOOKS = np.random.default_rng(0).normal(0, 0.2, (6, 4, 216)).astype(np.float32)
 
 
-def fit_of(person, x):
-    box = np.array([x - 40, 60, x + 40, 160.0])
-    return Mesh(
-        POINTS[:, :2], POINTS, 25.0, box, Region.around(box, 0.0), Appearance(LOOKS[person], 0.64)
-    )
+def fit_of(person, x, change=0):
+    box, head = np.array([x - 40, 60, x + 40, 160.0]), HeadPose(np.ones(3), FRONTAL)
+    picture = Mock(appearance=lambda: Appearance(LOOKS[person] + change, 0.64))
+    return Fit(POINTS, POINTS[:2], head, 9.0, 1.0, box, Region.around(box, 0.0), picture)
 
 
 def follow(frames, memory=3.0):
@@ -64,10 +64,7 @@ def test_a_hidden_lookalike_does_not_take_the_face_in_front():
     """Not even when a second, poorer fit of that face would let both tracks have a match."""
     noise = np.random.default_rng(1).normal(0, 0.05, (2, 4, 216)).astype(np.float32)
     front = fit_of(0, 100)
-    behind, poor = (
-        replace(fit_of(0, x), appearance=Appearance(LOOKS[0] + change, 0.64))
-        for x, change in ((190, noise[0]), (105, noise[1]))
-    )
+    behind, poor = fit_of(0, 190, noise[0]), fit_of(0, 105, noise[1])
     tracker = Tracker(3.0)
     ids = {
         fit: name

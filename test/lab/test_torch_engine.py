@@ -7,7 +7,7 @@ from ai_edge_litert.interpreter import Interpreter
 
 from rtbene_ros import Pipeline
 from rtbene_ros.geometry.directions import degrees_between
-from rtbene_ros.runtime import devices, torch_engine, views
+from rtbene_ros.runtime import devices, torch_engine
 from rtbene_ros.runtime.downloads import FACE_DETECTOR, FACE_MESH, fetch
 from rtbene_ros.runtime.network import LiteRtNetwork, load_network
 from rtbene_ros.settings import RuntimeSettings
@@ -32,7 +32,7 @@ def test_each_face_model_gives_the_same_numbers_in_torch(torch_settings, demo, m
         np.testing.assert_allclose(ours, theirs, atol=tolerance, rtol=1e-3)
 
 
-@pytest.mark.parametrize("name", ["blink", "gaze", "localiser", "regions", "screen"])
+@pytest.mark.parametrize("name", ["blink", "gaze", "head", "localiser", "regions", "screen"])
 def test_each_shipped_network_runs_in_torch(torch_settings, name):
     """LiteRT rounds a layer's input to eight bits, as its weights are, and torch does not."""
     path = WEIGHTS / f"{name}.tflite"
@@ -85,10 +85,8 @@ def test_auto_tries_every_network_on_the_gpu_first(monkeypatch, caplog, portrait
             return [self.gain * output for output in super().__call__(*inputs)]
 
     expected = Pipeline(device="cpu", engine="torch").process(portrait).subjects[0]
-    on_device = views.DeviceViews
     monkeypatch.setattr(devices, "_why_no_cuda", lambda: None)
     monkeypatch.setattr(torch_engine, "TorchNetwork", Engine)
-    monkeypatch.setattr(views, "DeviceViews", lambda *sizes: on_device(*sizes[:2], "cpu"))
     found = Pipeline(device="auto", engine="torch").process(portrait).subjects[0]
     assert caplog.text.count("stays on the CPU") == stay
     assert found.gaze.direction == pytest.approx(expected.gaze.direction)
