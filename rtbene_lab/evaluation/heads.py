@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 from rtbene_lab.datasets import zju
 from rtbene_lab.datasets.archive import Archive
 from rtbene_lab.datasets.finder import portrait_camera
-from rtbene_lab.datasets.tables import number
+from rtbene_lab.datasets.tables import Columns, number
 from rtbene_lab.evaluation.blink_cases import shots_of
 from rtbene_lab.evaluation.head_conditions import CONDITIONS, as_aimed_at, follow_under
 from rtbene_lab.evaluation.head_peers import OpNet, YuNet
@@ -56,7 +56,7 @@ def everything(data: Path, pipelines: Pipelines, peers: Path | None) -> Iterator
 
 def _aflw(data: Path) -> list[_Portrait]:
     archive = Archive.named(data, "gaze/aflw2000_subset")
-    columns = {"file": str, **dict.fromkeys(("yaw_deg", *_QUATERNION, *_BOX), number)}
+    columns: Columns = {"file": str, **dict.fromkeys(("yaw_deg", *_QUATERNION, *_BOX), number)}
     return [
         _Portrait(
             archive.image(row["file"]),

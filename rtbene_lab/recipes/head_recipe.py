@@ -178,7 +178,7 @@ class HeadRecipe(Recipe):
         if kind < 0.65:
             return sample
         return sample._replace(
-            view=cv2.resize(self._scenery(rng.integers(40, 220), rng), (SIDE,) * 2)
+            view=cv2.resize(self._scenery(int(rng.integers(40, 220)), rng), (SIDE,) * 2)
         )
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:

@@ -31,12 +31,12 @@ def clutter(photographs: Sequence[Image], side: int, rng: np.random.Generator) -
 
 
 def _scrap(photographs: Sequence[Image], side: int, rng: np.random.Generator) -> Image:
-    photograph = photographs[rng.integers(len(photographs))]
+    photograph = photographs[int(rng.integers(len(photographs)))]
     size = rng.integers(12, 36)
     top, left = (rng.integers(max(length - size, 1)) for length in photograph.shape[:2])
     if rng.random() < 0.6:  # the corners show what is behind the face
         top, left = (rng.integers(2) * max(length - size, 0) for length in photograph.shape[:2])
-    scrap = np.rot90(photograph[top : top + size, left : left + size], rng.integers(4))
+    scrap = np.rot90(photograph[top : top + size, left : left + size], int(rng.integers(4)))
     zoom = rng.uniform(1, side / size)
     matrix = np.array([[zoom, 0, rng.uniform(0, side)], [0, zoom, rng.uniform(0, side)]])
     return cv2.warpAffine(scrap.copy(), matrix, (side, side), borderMode=cv2.BORDER_REFLECT)
