@@ -1,11 +1,12 @@
 """The detection stage: it proposes faces, a few times a second."""
 
 from rtbene_ros.arrays import Image
-from rtbene_ros.faces.blazeface import BlazeFace, plan_views
+from rtbene_ros.faces.blazeface import BlazeFace
 from rtbene_ros.faces.face_alignment import load_s3fd
 from rtbene_ros.faces.localiser import EyeLocaliser
 from rtbene_ros.faces.schedule import Schedule
 from rtbene_ros.faces.view_search import ViewSearch
+from rtbene_ros.faces.views import plan_views
 from rtbene_ros.faces.whole_search import by_localiser, by_s3fd, with_cut_off_face
 from rtbene_ros.results import Detection
 from rtbene_ros.settings import DetectorSettings, RuntimeSettings

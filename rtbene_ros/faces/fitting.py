@@ -56,7 +56,7 @@ class _View:
     def cut(self, image: Image) -> Image:
         step, edge = 1 / self._side, (1 / self._side - 1) / 2
         from_pixels = np.array([[step, 0, edge], [0, step, edge], [0, 0, 1]])
-        return cut_view(image, self._to_image @ from_pixels, self._side)
+        return cut_view(image, self._to_image @ from_pixels, (self._side, self._side))
 
     def fit(self, answer: Array, view: Image, unseen: Array) -> Fit | None:
         """`unseen` are points of the face frame to place too: its middle, and the hairline."""

@@ -40,7 +40,7 @@ def spot(fit: Fit, region: Region, image: Image, camera: Camera, elapsed: float)
     turn = cell * np.array([[math.cos(roll), -math.sin(roll)], [math.sin(roll), math.cos(roll)]])
     matrix = np.eye(3)
     matrix[:2] = np.column_stack([turn, (x, y) - turn.sum(axis=1) * (side - 1) / 2])
-    around = cv2.cvtColor(cut_view(image, matrix, side), cv2.COLOR_BGR2GRAY)
+    around = cv2.cvtColor(cut_view(image, matrix, (side, side)), cv2.COLOR_BGR2GRAY)
     shrink = _CELLS / PICTURE_SIDE
     face = cv2.resize(fit.picture.image, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
     face = cv2.cvtColor(face, cv2.COLOR_BGR2GRAY)[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]

@@ -2,8 +2,9 @@
 
 import math
 from dataclasses import dataclass
+from itertools import cycle
 
-from rtbene_ros.faces.blazeface import View
+from rtbene_ros.faces.views import View
 
 MOST_TILES = 8  # that one frame pays for, unless it is the first
 _TILE_PERIOD = 1.75  # each tile is searched this much less often than the whole image
@@ -23,29 +24,30 @@ class Place:
 
 
 class Schedule:
-    """Takes the view of the whole image, and then those of its tiles."""
+    """The views of the whole image take turns, and the tiles come round more slowly."""
 
     def __init__(self, views: list[View]) -> None:
         self.places = [Place(view) for view in views]
-        self.whole, *self._tiles = self.places
+        self._wholes = [place for place in self.places if place.view.is_whole]
+        self._tiles = [place for place in self.places if not place.view.is_whole]
+        self._turns = cycle(self._wholes)
         self.due: list[Place] = []
         self.afresh = True  # whether everything is due, and nothing earlier counts
-        self._searched_at = -math.inf
+        self._searched_at = self._whole_at = -math.inf
 
     def take_turn(self, time: float, period: float) -> bool:
         """Whether anything is `due` at this time. The whole image is, every `period` seconds."""
-        whole, gap = self.whole, time - self._searched_at
-        whole.due_at = min(whole.due_at, self._searched_at + period)  # the rate may have risen
-        if gap > 0 and all(time < place.due_at - _EARLY for place in self.places):
+        gap, whole_is_due = time - self._searched_at, time >= self._whole_at + period - _EARLY
+        if gap > 0 and not whole_is_due and all(time < it.due_at - _EARLY for it in self._tiles):
             return False
         self._searched_at = time
         # Searching many tiles at once can itself take so long that the next gap is long too.
         is_first = not 0 < gap < math.inf
         self.afresh = is_first or (gap >= _LONG_GAP and len(self._tiles) <= MOST_TILES)
         self.due = []
-        if self.afresh or time >= whole.due_at - _EARLY:
-            self.due.append(whole)
-            whole.due_at = time + period
+        if self.afresh or whole_is_due:
+            self.due += self._wholes if self.afresh else [next(self._turns)]
+            self._whole_at = time
         self.due += self._take_tiles(time, period * _TILE_PERIOD)
         return True
 

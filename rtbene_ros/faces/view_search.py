@@ -1,7 +1,6 @@
 """BlazeFace on the views that are due: upright, and otherwise if that shows nobody."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -41,20 +40,19 @@ class ViewSearch:
         if self._schedule.afresh:
             self._blazeface.forget()
         search = partial(self._blazeface.search, image, min_score=min_score)
-        found = merge(np.concatenate([self._upright(search, it) for it in self._schedule.due]))
+        rows = [self._upright(search, place, max(image.shape)) for place in self._schedule.due]
+        found = merge(np.concatenate(rows))
         return found if self.sees_somebody else self._look_further(search, found)
 
-    def _upright(self, search: _Search, place: Place) -> Array:
-        whole = self._schedule.whole
-        ignored = self._sitters.figures
-        if place is whole:
-            self._whole_searches += 1
-        if self._schedule.afresh or (place is whole and self._whole_searches % _FOLLOW_UP == 0):
+    def _upright(self, search: _Search, place: Place, side: int) -> Array:
+        is_whole, ignored = place.view.is_whole, self._sitters.figures
+        self._whole_searches += is_whole
+        if self._schedule.afresh or (is_whole and self._whole_searches % _FOLLOW_UP == 0):
             ignored = []
         rows = search(place.view, ignored)
-        plain, widths = rows[:, 0] >= _PLAIN_SCORE, (rows[:, 3] - rows[:, 1]) / whole.view.side
+        plain, widths = rows[:, 0] >= _PLAIN_SCORE, (rows[:, 3] - rows[:, 1]) / side
         place.plain = bool(plain.any())
-        if place is not whole:
+        if not is_whole:
             return rows[widths < _WIDEST_IN_TILE]
         near = merge(rows[plain & (widths > _NEAR)])
         self._sitters.update(np.array([face.box for face in near]).reshape(-1, 4))
@@ -64,12 +62,12 @@ class ViewSearch:
         """The camera may lie on its side, or the face fill the frame."""
         for place, quarters in self._other_tries():
             if quarters:
-                turned = merge(search(replace(place.view, quarters=quarters)))
+                turned = merge(search(place.view.turned(quarters)))
                 turned = [face for face in turned if face.score >= _TURNED_SCORE]
                 if turned:
                     found += turned
                     self._helpful = quarters
-            elif place is self._schedule.whole and not found:
+            elif place is self._schedule.places[0] and not found:
                 found = merge(search(place.view.widened(_STEP_BACK)))
                 if found and found[0].score >= _PLAIN_SCORE:
                     break

@@ -17,33 +17,39 @@ from rtbene_ros.settings import RuntimeSettings
 Network = Callable[..., list[Array]]
 
 
-def load_network(path: Path, settings: RuntimeSettings) -> Network:
+def load_network(file: Path | bytes, settings: RuntimeSettings) -> Network:
     """A `.tflite` file, in the engine and on the device that the settings ask for."""
+    content = _content(file)
 
     @cache
     def in_torch(device: str) -> Network:
         from rtbene_ros.runtime.torch_engine import TorchNetwork
 
-        return TorchNetwork(path, device, settings.threads)
+        return TorchNetwork(content, device, settings.threads)
 
     def sample(count: int) -> list[Array]:
-        return noise([it["shape"][1:] for it in Interpreter(str(path)).get_input_details()], count)
+        inputs = Interpreter(model_content=content).get_input_details()
+        return noise([it["shape"][1:] for it in inputs], count)
 
     device = checked_device(settings.device, lambda on: in_torch(on)(*sample(2)))
     if device == "cpu" and settings.engine == "auto":
-        return LiteRtNetwork(path, settings.threads)
+        return LiteRtNetwork(content, settings.threads)
     if not importlib.util.find_spec("torch"):
         raise RtbeneError("engine is torch, but torch is not installed; add the `torch` extra")
     if settings.device == settings.engine == "auto":
-        return the_faster(LiteRtNetwork(path, settings.threads), in_torch(device), sample)
+        return the_faster(LiteRtNetwork(content, settings.threads), in_torch(device), sample)
     return in_torch(device)
+
+
+def _content(file: Path | bytes) -> bytes:
+    return file if isinstance(file, bytes) else file.read_bytes()
 
 
 class LiteRtNetwork:
     """Runs a graph made for a batch of one over each item of a batch."""
 
-    def __init__(self, path: Path, threads: int) -> None:
-        content = path.read_bytes()
+    def __init__(self, file: Path | bytes, threads: int) -> None:
+        content = _content(file)
         with muted_libraries():  # it announces its delegate
             self._interpreter = engine = Interpreter(model_content=content, num_threads=threads)
             engine.allocate_tensors()

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -34,9 +33,9 @@ class TorchNetwork:
     Eight-bit weights are widened once. LiteRT also rounds those layers' inputs, and this does not.
     """
 
-    def __init__(self, path: Path, device: str, threads: int) -> None:
+    def __init__(self, content: bytes, device: str, threads: int) -> None:
         torch.set_num_threads(threads)
-        model = schema.ModelT.InitFromPackedBuf(path.read_bytes(), 0)
+        model = schema.ModelT.InitFromPackedBuf(content, 0)
         graph = model.subgraphs[0]
         self._device = device
         self._inputs, self._outputs = list(graph.inputs), list(graph.outputs)
@@ -61,7 +60,7 @@ class TorchNetwork:
             elif name in _OPERATORS:
                 self._steps.append((_OPERATORS[name], operator.builtinOptions, inputs, output))
             else:
-                raise RtbeneError(f"{path} uses {name}, which the torch engine cannot run")
+                raise RtbeneError(f"a model uses {name}, which the torch engine cannot run")
 
     @torch.inference_mode()
     def __call__(self, *inputs: Array | Tensor) -> list[Array]:

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rtbene_ros.faces.blazeface import plan_views
+from rtbene_ros.faces.views import plan_views
 from rtbene_ros.faces.detector import FaceDetector
 from rtbene_ros.faces.extractor import LandmarkExtractor
 from rtbene_ros.faces.schedule import MOST_TILES, Schedule
@@ -79,8 +79,8 @@ def test_a_part_of_a_face_is_no_second_face(look, portrait):
 
 def test_no_frame_pays_for_the_whole_search_and_a_still_room_costs_little():
     detector, runs = FaceDetector(DetectorSettings(), RuntimeSettings(device="cpu")), []
-    network = detector._blazeface._network
-    detector._blazeface._network = lambda rgb: (runs.append(index), network(rgb))[1]
+    network = detector._blazeface._run
+    detector._blazeface._run = lambda rgb: (runs.append(index), network(rgb))[1]
     rng = np.random.default_rng(0)
     for index in range(180):
         if index < 90:
@@ -94,8 +94,8 @@ def test_no_frame_pays_for_the_whole_search_and_a_still_room_costs_little():
 def test_a_slow_search_of_a_large_image_does_not_make_the_next_one_slow(portrait):
     """The frames of a 4K camera come a second apart, as they do behind such a search."""
     detector, runs, found = FaceDetector(DetectorSettings(), RuntimeSettings(device="cpu")), [], []
-    network = detector._blazeface._network
-    detector._blazeface._network = lambda rgb: (runs.append(second), network(rgb))[1]
+    network = detector._blazeface._run
+    detector._blazeface._run = lambda rgb: (runs.append(second), network(rgb))[1]
     for second in range(5):
         frame = np.full((2160, 3840, 3), 50 + 30 * second, np.uint8)
         if second:
