@@ -9,7 +9,7 @@ from rtbene_lab.export.tflite_graph import serialise
 from rtbene_ros.arrays import Array
 
 _LAYERS = schema.BuiltinOperator.CONV_2D, schema.BuiltinOperator.FULLY_CONNECTED
-_LEAST_INPUTS = 100  # to each output; smaller layers gain nothing, and lose the most
+_LEAST_INPUTS = 120  # to each output; smaller layers gain nothing, and lose the most
 
 
 def quantised(content: bytes) -> bytes:

@@ -73,7 +73,12 @@ class _Recorder(TorchFunctionMode):
         _require(len(set(strides)) == len(set(paddings)) == 1, "unequal strides or paddings")
         stride, padding = strides[0], paddings[0]
         bias = torch.zeros(len(kernel)) if bias is None else bias
-        return shape, self._padded(source, padding), stride, kernel, bias
+        if stride == 1 and set(kernel.shape[2:]) == {2 * padding + 1}:  # which spares a copy
+            layout = self.index(source), schema.Conv2DOptionsT(schema.Padding.SAME, 1, 1)
+        else:
+            options = schema.Conv2DOptionsT(schema.Padding.VALID, stride, stride)
+            layout = self._padded(source, padding), options
+        return shape, *layout, kernel, bias
 
     def _batch_norm(
         self, _: list[int], source: Tensor, mean: Tensor, variance: Tensor, **named: Any
@@ -84,10 +89,9 @@ class _Recorder(TorchFunctionMode):
         return *rest, *nn.utils.fuse_conv_bn_weights(kernel, bias, *terms)
 
     def _convolution(
-        self, shape: list[int], source: int, stride: int, kernel: Tensor, bias: Tensor
+        self, shape: list[int], source: int, options: Any, kernel: Tensor, bias: Tensor
     ) -> int:
         inputs = [source, *self._weights(kernel.permute(0, 2, 3, 1), bias)]
-        options = schema.Conv2DOptionsT(schema.Padding.VALID, stride, stride)
         return self.graph.apply("CONV_2D", inputs, shape, options)
 
     def _padded(self, source: Tensor, margin: int) -> int:

@@ -2,7 +2,9 @@
 
 import importlib.util
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,8 @@ from rtbene_ros.settings import RuntimeSettings
 
 # Takes float32 arrays whose first axis is the batch, and returns the same. Images are NHWC.
 Network = Callable[..., list[Array]]
+# LiteRT announces its first delegate. Muting later loads could swallow another thread's warning.
+_HUSHES = chain([muted_libraries()], repeat(nullcontext()))
 
 
 def load_network(file: Path | bytes, settings: RuntimeSettings) -> Network:
@@ -50,7 +54,7 @@ class LiteRtNetwork:
 
     def __init__(self, file: Path | bytes, threads: int) -> None:
         content = _content(file)
-        with muted_libraries():  # it announces its delegate
+        with next(_HUSHES):
             self._interpreter = engine = Interpreter(model_content=content, num_threads=threads)
             engine.allocate_tensors()
         # Each gives a view of a tensor's own memory, which must not be held while the graph runs.

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rtbene_ros.faces.views import plan_views
 from rtbene_ros.faces.detector import FaceDetector
 from rtbene_ros.faces.extractor import LandmarkExtractor
 from rtbene_ros.faces.schedule import MOST_TILES, Schedule
+from rtbene_ros.faces.views import plan_views
 from rtbene_ros.results import Detection
 from rtbene_ros.settings import DetectorSettings, LandmarkSettings, RuntimeSettings
 
@@ -102,7 +102,7 @@ def test_a_slow_search_of_a_large_image_does_not_make_the_next_one_slow(portrait
             frame[1900:2100, 3600:3800] = room(portrait, SEATS[:1])[30:230, 30:230]
         found += detector.process(frame, second)
     first, *later = np.bincount(runs)
-    assert first > 100
+    assert first > 4 * len(plan_views(3840, 2160, 50))  # each way up
     assert max(later) <= 2 * (1 + MOST_TILES)  # each upright, and turned
     assert any(face.box[0] > 3600 and face.score > 0.75 for face in found)
 
