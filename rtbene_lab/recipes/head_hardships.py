@@ -44,6 +44,24 @@ def cover(view: Image, points: Array, texture: Image, rng: np.random.Generator) 
     return where
 
 
+def hide(view: Image, points: Array, texture: Image, rng: np.random.Generator) -> None:
+    """Cover all of a face, in place, and leave its hair: by a thing, or as if it faced away."""
+    where, inner = np.zeros((SIDE, SIDE), np.uint8), points[17:60]
+    if rng.random() < 0.5:
+        middle, radius = cv2.minEnclosingCircle(inner.astype(np.float32))
+        cv2.circle(
+            where, [round(it) for it in middle], round(radius * rng.uniform(1, 1.5)), (255,), -1
+        )
+    else:
+        _fill(where, inner + (inner - inner.mean(axis=0)) * rng.uniform(0.2, 0.7))
+    if rng.random() < 0.5:  # strands in the colours above the forehead
+        texture = cv2.resize(view[:3], (SIDE, SIDE))
+    if rng.random() < 0.4:
+        texture = cv2.add(texture // 16, cv2.mean(view if rng.random() < 0.5 else texture))
+    share = cv2.blur(where, (int(rng.choice([1, 1, 7])),) * 2).astype(np.float32) / 255
+    view[:] = cv2.blendLinear(texture, view, share, 1 - share)
+
+
 def _fill(where: Image, points: Array) -> None:
     hull = cv2.convexHull((points * 2**_FINE).astype(np.int32))
     cv2.fillConvexPoly(where, hull, (255,), shift=_FINE)

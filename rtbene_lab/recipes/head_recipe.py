@@ -38,8 +38,8 @@ _BORDERS = cv2.BORDER_REPLICATE, cv2.BORDER_TRANSPARENT, cv2.BORDER_REFLECT
 # it, else a detection or a jump did.
 _SPREADS = np.array([[0.015, 0.02, 0.04], [0.05, 0.08, 0.15], [0.12, 0.2, 0.4]])
 _SPREAD_SHARES = 0.42, 0.33, 0.25
-_NON_FACES, _COVERED, _CUT_OFF = 0.13, 0.22, 0.07  # shares of a batch
-_TOO_COVERED = 0.3  # share of the landmarks in view, under which only two eyes make a face
+_NON_FACES, _COVERED, _CUT_OFF = 0.15, 0.21, 0.07  # shares of a batch
+_TOO_COVERED = 0.3, 0.5  # share of the landmarks in view: less is a face only with both eyes
 
 
 class Sample(NamedTuple):
@@ -160,26 +160,30 @@ class HeadRecipe(Recipe):
         shown = hidden[y, x] == 0
         clear, (left, right) = shown[17:60].mean(), sample.chances[2:]
         eyes = left * shown[42:48].mean(), right * shown[36:42].mean()
-        is_face = clear > _TOO_COVERED or shown[36:48].all()
+        is_face = shown[36:48].all() or np.interp(clear, _TOO_COVERED, (0, 1))
         return sample._replace(chances=[float(is_face), clear, *eyes])
 
     def _non_face(self, head: Head, rng: np.random.Generator) -> Sample:
-        """Clutter, or a view that misses its face, shows only a part, or is the wrong way up."""
-        kind, error = rng.random(), rng.normal(0, (0.06, 0.06, 0.15, 0.3))
-        if kind < 0.3:
+        """Clutter, a hidden face, or a view that misses one, shows a part, or is upside down."""
+        kind, error = rng.random(), rng.normal(0, (0.1, 0.1, 0.2, 0.3))
+        if kind < 0.2:
             angle = rng.uniform(0, 2 * np.pi)
-            error[:2] = rng.uniform(0.62, 1.1) * np.array([np.cos(angle), np.sin(angle)])
-        elif kind < 0.45:
-            error[2] = rng.uniform(0.95, 1.5)
-            error[:2] = rng.uniform(-0.45, 0.45, 2) * np.exp(error[2])
-        elif kind < 0.65:
+            error[:2] = rng.uniform(0.55, 1.0) * np.array([np.cos(angle), np.sin(angle)])
+        elif kind < 0.33:
+            error[2], error[3] = rng.uniform(0.9, 1.5), rng.normal(0, 1)
+            error[:2] = rng.uniform(-0.5, 0.5, 2) * np.exp(error[2])
+        elif kind < 0.5:
             error[3] = np.pi + rng.uniform(-1.55, 1.55)
+        elif kind < 0.78:
+            error += 0, rng.uniform(0, 0.4), rng.uniform(-0.5, 0.2), rng.normal(0, 0.7)
         sample = self._framed(head, error, rng)._replace(chances=[0] * 4)
-        if kind < 0.65:
-            return sample
-        return sample._replace(
-            view=cv2.resize(self._scenery(int(rng.integers(40, 220)), rng), (SIDE,) * 2)
-        )
+        if kind >= 0.78:
+            scenery = self._scenery(int(rng.integers(40, 220)), rng)
+            return sample._replace(view=cv2.resize(scenery, (SIDE, SIDE)))
+        if kind >= 0.5:
+            pixels = sample.points * SIDE + _MIDDLE
+            head_hardships.hide(sample.view, pixels, self._scenery(SIDE, rng), rng)
+        return sample
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
         """Distances and angles, not their squares, since some labels are wrong."""
@@ -193,7 +197,8 @@ class HeadRecipe(Recipe):
                 answers[:, outputs.LOGITS], chances, reduction="none"
             )
             of_face = 60 * points + 7 * angles + 5 * zooms + 0.1 * doubt + 0.2 * told[:, 1:].sum(1)
-            return (chances[:, 0] * of_face + 1.5 * told[:, 0]).mean()
+            is_face = chances[:, 0]
+            return (is_face * of_face + (4 - 2.5 * is_face) * told[:, 0]).mean()  # wary of ghosts
 
     def score(self, network: nn.Module) -> dict[str, float]:
         """Against the teachers: the rotation in degrees, and the eyes' corners in millimetres."""
