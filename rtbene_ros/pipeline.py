@@ -24,7 +24,7 @@ from rtbene_ros.gaze.targets import Point, Target, Zone
 from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.io.encodings import check_size, depth_in_metres
 from rtbene_ros.io.reading import Frame
-from rtbene_ros.io.sources import open_source
+from rtbene_ros.io.sources import open_source, read_ahead
 from rtbene_ros.regions.estimator import RegionEstimator
 from rtbene_ros.results import Result, Subject
 from rtbene_ros.screen.estimator import ScreenEstimator
@@ -170,7 +170,7 @@ class Pipeline:
 
         `topic` chooses among a bag's cameras.
         """
-        yield from self.process_frames(open_source(Path(path), topic))
+        yield from self.process_frames(read_ahead(open_source(Path(path), topic)))
 
     def process_frames(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, Result]]:
         """The same for frames from anywhere. A damaged source gives its good ones, then raises."""

@@ -1,35 +1,25 @@
 """`rtbene analyze`."""
 
 import argparse
-from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import cv2
-
+from rtbene_ros.cli.analysis import Analysis, Task
 from rtbene_ros.cli.inputs import Inputs
-from rtbene_ros.cli.options import Commands, add_command, add_settings
+from rtbene_ros.cli.options import Commands, add_command, add_settings, positive
 from rtbene_ros.cli.outputs import Outputs
 from rtbene_ros.cli.progress import Progress
 from rtbene_ros.cli.tables import add_study_options, study_options, targets_of
-from rtbene_ros.cli.videos import Show, annotated_copy, copies_in
-from rtbene_ros.draw.drawing import annotate
+from rtbene_ros.cli.videos import annotated_copy, copies_in
+from rtbene_ros.cli.workers import in_parallel, usual_jobs
 from rtbene_ros.draw.heat_map import HeatMap
 from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.io.batch import Batch
-from rtbene_ros.io.reading import Frame, Source
-from rtbene_ros.io.records import to_line, to_record
 from rtbene_ros.pipeline import Pipeline
-from rtbene_ros.results import Result
-from rtbene_ros.settings import PIPELINE_SETTINGS, EpisodeSettings
-from rtbene_ros.study.charts import clock_time
-from rtbene_ros.study.people import Tracks
+from rtbene_ros.settings import PIPELINE_SETTINGS, EpisodeSettings, RuntimeSettings
 from rtbene_ros.study.result_file import ResultFile
 from rtbene_ros.study.tables import make_tables
-
-if TYPE_CHECKING:
-    from rtbene_ros.io.bags import Bag
 
 
 def add_commands(commands: Commands) -> None:
@@ -46,6 +36,7 @@ def add_commands(commands: Commands) -> None:
         ("--calibration", "FILE.yaml", "as ROS, OpenCV or Kalibr saves it"),
     ):
         parser.add_argument(name, type=Path, metavar=form, help=text)
+    parser.add_argument("--jobs", type=positive, help="inputs at once; default: one for each core")
     add_study_options(parser)
     add_settings(parser, (*PIPELINE_SETTINGS, EpisodeSettings))
 
@@ -65,13 +56,13 @@ def analyze(arguments: argparse.Namespace) -> int:
         for name, value in arguments.settings.items()
         if not hasattr(EpisodeSettings, name)
     }
-    pipeline = Pipeline(camera, targets, **settings)
-    cv2.setNumThreads(settings.get("threads", 1))
+    analysis = Analysis(camera, targets, settings, arguments.with_landmarks)
+    pipeline = analysis.pipeline  # bad settings are refused before anything is written
 
     choices = sorted(settings.items()), camera, targets, arguments.topic, arguments.with_landmarks
     recipe = None if arguments.video else repr(choices)  # one video of all needs every frame again
     with Batch(outputs.results.resolve(), recipe, [path for path, _ in kinds]) as batch:
-        _Run(arguments, pipeline, inputs, batch).through(copies)
+        _run(arguments, analysis, inputs, batch, copies)
         if batch.is_empty:
             return 1
         batch.put_in_order()
@@ -82,51 +73,38 @@ def analyze(arguments: argparse.Namespace) -> int:
     return 1 if inputs.faults else 0
 
 
-class _Run:
-    """Takes the inputs that are not yet done through the pipeline."""
-
-    def __init__(
-        self, arguments: argparse.Namespace, pipeline: Pipeline, inputs: Inputs, batch: Batch
-    ) -> None:
-        self._arguments, self._pipeline = arguments, pipeline
-        self._inputs, self._batch = inputs, batch
-
-    def through(self, copies: list[Path]) -> None:
-        sources, batch, video = self._inputs.sources, self._batch, self._arguments.video
-        waiting = [
-            index
-            for index in range(len(sources))
-            if not batch.is_done(index) or (copies and not copies[index].exists())
-        ]
-        with ExitStack() as stack:
-            progress = stack.enter_context(Progress([sources[index].length for index in waiting]))
-            common = [stack.enter_context(annotated_copy(video))] if video else []
-            for index in waiting:
-                progress.name(f"input {index + 1} of {len(sources)}")
-                faults = len(self._inputs.faults)
-                with ExitStack() as own:
-                    copy = [own.enter_context(annotated_copy(copies[index]))] if copies else []
-                    self._analyze(sources[index], [*common, *copy], progress)
-                batch.end_input(index, whole=len(self._inputs.faults) == faults)
-
-    def _analyze(self, source: "Source | Bag", videos: list[Show], progress: Progress) -> None:
-        name, tracks = str(source.path), Tracks()
-        targets, landmarks = self._pipeline.targets, self._arguments.with_landmarks
-        for frame, result in self._results(source):
-            record = to_record(name, frame, result, targets, landmarks)
-            self._batch.write(to_line(record))
-            progress.add_frame()
-            if videos:
-                tracks.add(record)
-                caption = f"{source.path.name}  {clock_time(frame.time, 2)}  frame {frame.index}"
-                picture = annotate(frame.image, result.subjects, tracks.names, caption)
-                for show in videos:
-                    show(picture, frame.time)
-
-    def _results(self, source: "Source | Bag") -> Iterator[tuple[Frame, Result]]:
-        """A generator of its own, so that a fault in writing is not taken for the input's."""
-        with self._inputs.carrying_on():
-            yield from self._pipeline.process_frames(source)
+def _run(
+    arguments: argparse.Namespace,
+    analysis: Analysis,
+    inputs: Inputs,
+    batch: Batch,
+    copies: list[Path],
+) -> None:
+    """Take the inputs that are not yet done through the pipeline."""
+    tasks = {
+        index: Task(source, copies[index] if copies else None)
+        for index, source in enumerate(inputs.sources)
+        if not batch.is_done(index) or (copies and not copies[index].exists())
+    }
+    runtime = RuntimeSettings.among(analysis.settings)
+    jobs = arguments.jobs or usual_jobs(list(tasks.values()), runtime)
+    jobs = 1 if arguments.video else min(jobs, len(tasks))  # one video takes its frames in order
+    with ExitStack() as stack:
+        progress = stack.enter_context(Progress([task.source.length for task in tasks.values()]))
+        videos = [stack.enter_context(annotated_copy(arguments.video))] if arguments.video else []
+        results = ((index, analysis.lines(task, videos)) for index, task in tasks.items())
+        if jobs > 1:
+            results = in_parallel(analysis, tasks, jobs, progress.add_frames)
+        for index, lines in stack.enter_context(closing(results)):
+            progress.name(f"input {index + 1} of {len(inputs.sources)}")
+            with closing(lines):
+                for line in lines:
+                    batch.write(line)
+                    if jobs == 1:
+                        progress.add_frames()
+            if fault := tasks[index].fault:
+                inputs.add_fault(fault)
+            batch.end_input(index, whole=not fault)
 
 
 def _plot(results: Path, arguments: argparse.Namespace, pipeline: Pipeline) -> None:

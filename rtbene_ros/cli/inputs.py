@@ -46,9 +46,13 @@ class Inputs:
         try:
             yield
         except (RtbeneError, OSError) as error:
-            self.faults.append(str(error))
-            with tqdm.external_write_mode():
-                report(error)
+            self.add_fault(str(error))
+
+    def add_fault(self, text: str) -> None:
+        """Report why an input could not be read."""
+        self.faults.append(text)
+        with tqdm.external_write_mode():
+            report(RtbeneError(text))
 
     def _add_folder(self, folder: Path, is_output: Callable[[Path], bool]) -> None:
         count, left_out = len(self.files), []

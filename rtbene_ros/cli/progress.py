@@ -29,10 +29,10 @@ class Progress:
         self._name = text
         self._bar.set_description(text, refresh=False)
 
-    def add_frame(self) -> None:
-        """Count one."""
-        self._frames += 1
-        self._bar.update()
+    def add_frames(self, count: int = 1) -> None:
+        """Count them as done."""
+        self._frames += count
+        self._bar.update(count)
         if self._bar.disable and (now := time.monotonic()) - self._logged >= _LOG_INTERVAL:
             self._logged, elapsed = now, now - self._started
             line = tqdm.format_meter(

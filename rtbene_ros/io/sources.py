@@ -1,10 +1,11 @@
 """What a path holds, and the reader for it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rtbene_ros.io.reading import Source
+from rtbene_ros.io.reading import Frame, Source
 
 if TYPE_CHECKING:
     from rtbene_ros.io.bags import Bag
@@ -20,6 +21,16 @@ def open_source(path: Path, topic: str = "") -> "Source | Bag":
     from rtbene_ros.io.bags import Bag  # slow to import
 
     return Bag(path, topic)
+
+
+def read_ahead(frames: Iterable[Frame]) -> Iterator[Frame]:
+    """The same frames, each decoded on another thread while the one before is in use."""
+    rest = iter(frames)
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, rest, None)
+        while frame := coming.result():
+            coming = reader.submit(next, rest, None)
+            yield frame
 
 
 def is_bag(path: Path) -> bool:

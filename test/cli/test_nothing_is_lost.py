@@ -148,5 +148,5 @@ def test_progress_goes_to_a_log_too(caplog, monkeypatch):
     caplog.set_level("INFO")
     with progress.Progress([3, 1]) as shown:
         shown.name("input 1 of 2")
-        shown.add_frame()
+        shown.add_frames()
     assert "input 1 of 2:  25%" in caplog.text
