@@ -146,9 +146,9 @@ class LandmarkExtractor:
                 self._say("more than %d faces: raise max_subjects", self.settings.max_subjects)
                 continue
             fit = self._right_way_up(image, camera, proposal)
-            if fit and not _is_among(fit.box, sure):
+            if fit and fit.presence > SURE and not _is_among(fit.box, sure):
                 fits.append(fit)
-                sure = np.vstack([sure, fit.box]) if _is_plain(fit) else sure
+                sure = np.vstack([sure, fit.box]) if fit.clear > UNCOVERED else sure
         return fits
 
     def _right_way_up(self, image: Image, camera: Camera, proposal: Detection) -> Fit | None:
@@ -159,10 +159,10 @@ class LandmarkExtractor:
         if proposal.score >= UPRIGHT_SCORE:
             return best
         for quarters in (2, 1, 3):
-            if best and _is_plain(best):
+            if best and best.presence > SURE and best.clear > UNCOVERED:
                 break
             turned = settle(replace(region, roll=region.roll + quarters * math.pi / 2))
-            if turned and turned.presence > max(best.presence if best else 0, SURE):
+            if turned and turned.presence > (best.presence if best else 0):
                 best = turned
         return best
 
@@ -192,10 +192,6 @@ class LandmarkExtractor:
         if text not in self._said:
             self._said.add(text)
             _log.warning(text, value)
-
-
-def _is_plain(fit: Fit) -> bool:
-    return fit.presence > SURE and fit.clear > UNCOVERED
 
 
 def _is_among(box: Array, faces: Array) -> bool:
