@@ -7,7 +7,7 @@ import signal
 import tempfile
 import threading
 from collections.abc import Callable, Generator, Mapping
-from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
 from logging.handlers import BufferingHandler
@@ -43,12 +43,13 @@ def in_parallel(
     """Each task's number and lines as it ends, with its `fault` set. Closing this stops all."""
     context = multiprocessing.get_context("spawn")
     count, counted, said = context.Value("q"), 0, set()
+    queue = iter(tasks)
+    running: dict[Future[tuple[str, list[str]]], int] = {}
     with (
         tempfile.TemporaryDirectory() as folder,
         ProcessPoolExecutor(jobs, context, _start, (replace(analysis), count)) as pool,
     ):
         try:
-            queue, running = iter(tasks), {}
             while True:
                 while len(running) < 2 * jobs and (index := next(queue, None)) is not None:
                     running[pool.submit(_work, tasks[index], Path(folder, str(index)))] = index

@@ -1,8 +1,8 @@
 """Running a `.tflite` network: in LiteRT on a CPU, or in torch on either device."""
 
 import importlib.util
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from itertools import chain, repeat
 from pathlib import Path
@@ -18,7 +18,7 @@ from rtbene_ros.settings import RuntimeSettings
 # Takes float32 arrays whose first axis is the batch, and returns the same. Images are NHWC.
 Network = Callable[..., list[Array]]
 # LiteRT announces its first delegate. Muting later loads could swallow another thread's warning.
-_HUSHES = chain([muted_libraries()], repeat(nullcontext()))
+_HUSHES: Iterator[AbstractContextManager[None]] = chain([muted_libraries()], repeat(nullcontext()))
 
 
 def load_network(file: Path | bytes, settings: RuntimeSettings) -> Network:
