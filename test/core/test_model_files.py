@@ -48,7 +48,7 @@ def test_profiles_made_with_the_half_precision_gaze_file_fit_the_shipped_one():
     assert EyeModel("gaze", "").fingerprint == "11faa84f"
 
 
-@pytest.mark.parametrize("task", ["blink", "gaze", "regions", "localiser", "screen"])
+@pytest.mark.parametrize("task", ["head", "blink", "gaze", "regions", "localiser", "screen"])
 def test_a_shipped_network_has_eight_bit_weights_and_its_recipe(task):
     model = schema.ModelT.InitFromPackedBuf((WEIGHTS / f"{task}.tflite").read_bytes(), 0)
     assert schema.TensorType.INT8 in {tensor.type for tensor in model.subgraphs[0].tensors}
