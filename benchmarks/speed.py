@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sized
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
 from unittest.mock import patch
 
@@ -19,14 +20,15 @@ from clips import RATE, Case, Cast
 from rtbene_lab.evaluation.peers import MediaPipe
 from rtbene_ros import Pipeline
 from rtbene_ros.arrays import Image
+from rtbene_ros.io.reading import Source
 from rtbene_ros.io.writing import video_writer
 
 FRAMES, WARM_UP, ROUNDS = 135, 15, 3
 VGA, HD, FULL_HD = (640, 480), (1280, 720), (1920, 1080)
 CASES = [
-    *(Case(*VGA, faces) for faces in (0, 1, 4)),
-    *(Case(*HD, faces) for faces in (1, 2, 4, 8)),
-    *(Case(*FULL_HD, faces) for faces in (0, 1, 8, 32)),
+    *(Case(*VGA, faces) for faces in (0, 1)),
+    *(Case(*HD, faces, panning=True) for faces in (0, 1, 4, 8)),
+    *(Case(*FULL_HD, faces, panning=True) for faces in (1, 32)),
 ]
 STAGES = "_detector", "_landmarks", "_blink", "_gaze", "_attention", "_screen", "_regions"
 COLUMNS = (
@@ -91,30 +93,35 @@ def as_file(frames: list[Image]) -> Iterator[Path]:
         yield Path(folder, "in.mp4")
 
 
-def analyze(frames: list[Image], device: str) -> float:
+def analyze(frames: list[Image], device: str, cores: set[int]) -> float:
     """Seconds, with start-up and decoding."""
     with as_file(frames) as file:
         command = ["analyze", file, "--output", file.with_suffix(".jsonl"), "--device", device]
         began = time.perf_counter()
         subprocess.run(
-            [sys.executable, "-m", "rtbene_ros", *command], check=True, capture_output=True
+            [sys.executable, "-m", "rtbene_ros", *command],
+            check=True,
+            capture_output=True,
+            preexec_fn=lambda: os.sched_setaffinity(0, cores),
         )
         return time.perf_counter() - began
 
 
-def row(case: Case, frames: list[Image], options: argparse.Namespace, cores: set[int]) -> str:
+def row(
+    title: str, faces: int, frames: list[Image], options: argparse.Namespace, cores: set[int]
+) -> str:
     rounds = [
-        (ours(frames, device=options.device), theirs(options.peers, frames, case.faces))
+        (ours(frames, device=options.device), theirs(options.peers, frames, faces))
         for _ in range(ROUNDS)
     ]
     we, they = (median(list(column)) for column in zip(*rounds, strict=True))
     times = [
-        f"{it['all']:.2f}" + f" ({it['faces']:.1f} found)" * (abs(it["faces"] - case.faces) > 0.05)
+        f"{it['all']:.2f}" + f" ({it['faces']:.1f} found)" * (abs(it["faces"] - faces) > 0.05)
         for it in (we, they)
     ]
-    ratio = f"{they['all'] / we['all']:.1f}" if they["faces"] > 0.9 * case.faces - 0.01 else ""
-    cells = [case, times[0], f"{we.get('networks', 0):.2f}", times[1], ratio]
-    cells.append(f"{1000 * analyze(frames, options.device) / len(frames):.1f}")
+    ratio = f"{they['all'] / we['all']:.1f}" if they["faces"] >= 0.5 * faces else ""
+    cells = [title, times[0], f"{we.get('networks', 0):.2f}", times[1], ratio]
+    cells.append(f"{1000 * analyze(frames, options.device, cores) / len(frames):.1f}")
     if not options.no_ros:
         from latency import through_ros
 
@@ -126,6 +133,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peers", type=Path, help="the folder of the peers' models")
     parser.add_argument("clips", type=Path, nargs="+", help="of one person each, from the front")
+    parser.add_argument("--footage", type=Path, nargs="+", default=[], help="real videos to time")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--no-ros", action="store_true")
     options, cores = parser.parse_args(), os.sched_getaffinity(0)
@@ -134,9 +142,14 @@ def main() -> None:
     cast = Cast(options.clips)
     print(f"Milliseconds a frame\n\n| {COLUMNS} |\n" + "|---" * 9 + "|")
     for case in CASES:
-        print(row(case, list(cast.frames(case, FRAMES)), options, cores), flush=True)
+        frames = list(cast.frames(case, FRAMES))
+        print(row(str(case), case.faces, frames, options, cores), flush=True)
+    for clip in options.footage:
+        frames = [frame.image for frame in islice(Source(clip), FRAMES)]
+        faces = round(ours(frames)["faces"])
+        print(row(f"{clip.stem} | {faces}", faces, frames, options, cores), flush=True)
 
-    for case in (Case(*VGA, 1), Case(*FULL_HD, 32)):
+    for case in (Case(*HD, 1, panning=True), CASES[-1]):
         frames, settings = (
             list(cast.frames(case, FRAMES)),
             {"device": options.device, "eye_regions": True},
@@ -144,7 +157,7 @@ def main() -> None:
         stages = median([ours(frames, by_stage=True, **settings) for _ in range(ROUNDS)])
         print(f"\n{case}:", ", ".join(f"{name} {value:.3f}" for name, value in stages.items()))
     frames = list(cast.frames(Case(*VGA, 1), 1))
-    seconds = min(analyze(frames, options.device) for _ in range(ROUNDS))
+    seconds = min(analyze(frames, options.device, cores) for _ in range(ROUNDS))
     print(f"\n`analyze`, from its start to its end on one frame: {seconds:.2f} s")
     if not options.no_ros:
         from latency import processor_shares

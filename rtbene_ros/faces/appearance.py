@@ -51,6 +51,11 @@ class Picture:
     size: float  # of the camera's pixels, along a side
     pose: Array  # 2 x 4, from the face frame to places in it, in sides from its middle
 
+    @classmethod
+    def of(cls, view: Image, size: float, pose: Array) -> "Picture":
+        """From a square view of any size."""
+        return cls(cv2.resize(view, (PICTURE_SIDE,) * 2, interpolation=cv2.INTER_AREA), size, pose)
+
     def change_since(self, earlier: "Picture") -> float:
         """The mean difference within the face, as a share of its contrast."""
         now, before = self.image[_INNER], earlier.image[_INNER]

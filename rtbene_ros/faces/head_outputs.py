@@ -34,6 +34,13 @@ def _products_to_rotation() -> Array:
 PRODUCTS_TO_ROTATION = _products_to_rotation()
 
 
+def rotations(turns: Array) -> Array:
+    """The face frame's N x 3 x 3 rotations in their views, from N rows of `TURN`."""
+    products = (turns[:, :, None] * turns[:, None]).reshape(-1, 16)
+    lengths = np.add.reduce(products[:, ::5], axis=1, keepdims=True)  # squared
+    return (products @ PRODUCTS_TO_ROTATION / lengths).reshape(-1, 3, 3)
+
+
 def standardised(views: Sequence[Image]) -> Array:
     """N x H x W x 3 values, free of each view's brightness and contrast."""
     values = np.empty((len(views), SIDE, 3 * SIDE), np.float32)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rtbene_ros.arrays import Array, Image
 
-_MOST_STEP = 1.7  # of the image's pixels for each of the view's, before it is halved
+_MOST_STEP = 2.0  # of the image's pixels for each of the view's, before it is halved
 
 
 def cut_view(

@@ -17,7 +17,7 @@ from rtbene_lab.evaluation.head_conditions import CONDITIONS, FRAMES, follow_und
 from rtbene_lab.rendering.clutter import clutter
 from rtbene_ros import Camera, Pipeline
 from rtbene_ros.faces.fit import Region
-from rtbene_ros.faces.head_outputs import PRODUCTS_TO_ROTATION
+from rtbene_ros.faces.head_outputs import rotations
 from rtbene_ros.faces.motion import after_turn
 from rtbene_ros.faces.sampling import cut_view
 from rtbene_ros.faces.views import plan_views
@@ -30,11 +30,8 @@ small_turns = st.tuples(*[st.floats(-0.2, 0.2)] * 3).map(Rotation.from_rotvec)
 
 
 @given(st.tuples(*[st.floats(-2, 2)] * 3).map(Rotation.from_rotvec))
-def test_a_quaternions_products_give_its_rotation(turn):
-    products = np.outer(turn.as_quat(), turn.as_quat()).ravel()
-    assert (products @ PRODUCTS_TO_ROTATION).reshape(3, 3) == pytest.approx(
-        turn.as_matrix() @ FRONTAL
-    )
+def test_a_quaternion_of_any_length_gives_its_rotation(turn):
+    assert rotations(-3 * turn.as_quat()[None])[0] == pytest.approx(turn.as_matrix() @ FRONTAL)
 
 
 @given(st.floats(0.4, 9), st.floats(-3, 3), st.floats(-20, 20), st.floats(-20, 20))
