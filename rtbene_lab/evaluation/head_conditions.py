@@ -58,7 +58,7 @@ def _cap(shot: Shot) -> Shot:
 def _hand_on_chin(shot: Shot) -> Shot:
     left, right = shot.eyes
     down = np.array([right[1] - left[1], left[0] - right[0]])
-    pins = (left + right) / 2 + np.outer((1.45, 2.7), down)
+    pins = (left + right) / 2 + np.outer((2.4, 3.65), down)
     return replace(shot, image=blend(shot.image, *laid_on(replace(shot, eyes=pins), *real_hand())))
 
 

@@ -4,7 +4,6 @@ import logging
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -30,6 +29,11 @@ _SAME_FACE = 0.5  # overlap above which two boxes are one face
 _PART_OF_IT = 0.75  # share of a box inside a face: a mouth alone can pass for a small face
 _CHANGED = 0.5  # of a face's picture since the last frame: it may be elsewhere, and this another
 _RETRY_TIME = 0.5  # seconds for which a lost face is looked for; then it is left to the detector
+
+# Logits of presence.
+_UPRIGHT = 1.5  # added for an upright face, and taken off for one on its head
+_PLAIN = 7.5  # with that, above which no other way up is tried
+_DETECTORS_SAY = 4.0  # added for each unit of the detector's score
 
 
 class LandmarkExtractor:
@@ -146,25 +150,23 @@ class LandmarkExtractor:
                 self._say("more than %d faces: raise max_subjects", self.settings.max_subjects)
                 continue
             fit = self._right_way_up(image, camera, proposal)
-            if fit and fit.presence > SURE and not _is_among(fit.box, sure):
+            if fit and not _is_among(fit.box, sure):
                 fits.append(fit)
                 sure = np.vstack([sure, fit.box]) if fit.clear > UNCOVERED else sure
         return fits
 
     def _right_way_up(self, image: Image, camera: Camera, proposal: Detection) -> Fit | None:
         """The detector takes a face on its head for an upright one, and misjudges profiles."""
-        settle = partial(self._fitter.settle, image, camera, exactly=True)
-        region = Region.around(proposal.box, proposal.roll)
-        best = settle(region)
-        if proposal.score >= UPRIGHT_SCORE:
-            return best
-        for quarters in (2, 1, 3):
-            if best and best.presence > SURE and best.clear > UNCOVERED:
-                break
-            turned = settle(replace(region, roll=region.roll + quarters * math.pi / 2))
-            if turned and turned.presence > (best.presence if best else 0):
-                best = turned
-        return best
+        region, fits = Region.around(proposal.box, proposal.roll), []
+        for quarters in (0,) if proposal.score >= UPRIGHT_SCORE else (0, 2, 1, 3):
+            turned = replace(region, roll=region.roll + quarters * math.pi / 2)
+            if fit := self._fitter.settle(image, camera, turned, exactly=True):
+                fits.append(fit)
+                if _merit(fit) > _PLAIN:
+                    break
+        best = max(fits, key=_merit, default=None)
+        agreed = _DETECTORS_SAY * (proposal.score - 0.5)
+        return best if best and best.presence + agreed > SURE else None
 
     def _measure(
         self, name: str, fit: Fit, image: Image, camera: Camera, depth: Image | None
@@ -192,6 +194,11 @@ class LandmarkExtractor:
         if text not in self._said:
             self._said.add(text)
             _log.warning(text, value)
+
+
+def _merit(fit: Fit) -> float:
+    """A masked face passes for one on its head too, but most people are upright."""
+    return fit.presence + _UPRIGHT * math.cos(fit.region.roll)
 
 
 def _is_among(box: Array, faces: Array) -> bool:

@@ -11,7 +11,7 @@ from rtbene_ros.faces.appearance import Appearance, Picture
 from rtbene_ros.geometry.boxes import centre, longer_side
 from rtbene_ros.geometry.head import HeadPose
 
-SURE = 4.0  # presence logit of a face that can start a track; above zero, a track goes on
+SURE = 4.0  # presence logit of a face of a face that is surely there; above zero, a track goes on
 UNCOVERED = 0.85  # `Fit.clear` of a face with nothing in front of it
 
 
