@@ -54,6 +54,7 @@ def add_commands(commands: Commands) -> None:
         if crops:
             parser.add_argument("--predictions", type=Path, metavar="FILE.csv", help="file,x,y,z")
         add_settings(parser, (RuntimeSettings, GazeSettings))
+    _add_on_data(sets, "everyday", gaze_in_everyday_life)
     parser = _add_on_data(sets, "all", gaze_on_everything)
     parser.add_argument(
         "--plot", type=Path, metavar="FILE.png", help="predicted against true angles"
@@ -229,8 +230,30 @@ def gaze_on_published_set(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def gaze_in_everyday_life(arguments: argparse.Namespace) -> int:
+    """Score the whole pipeline on home webcams, steep looks and poor pictures."""
+    require_extra("train", "moderngl")
+    from rtbene_lab.evaluation.gaze_conditions import face_to_face, in_conditions, looks_down
+    from rtbene_lab.evaluation.gaze_crops import columbia_in_conditions
+    from rtbene_lab.evaluation.gaze_webcams import on_dots
+    from rtbene_lab.evaluation.peers import IntelGaze, MediaPipe
+
+    data, folder, pipeline = arguments.path, arguments.peers, Pipeline(**arguments.settings)
+    peers = folder and (IntelGaze(folder), MediaPipe(folder, video=False))
+    _print(
+        on_dots(data, pipeline, peers),
+        looks_down(data, pipeline),
+        in_conditions(data, pipeline),
+        face_to_face(data, pipeline),
+    )
+    if peers:
+        peers[1].close()
+    on_crops = columbia_in_conditions(data, _estimator(arguments))
+    return _print(f"{title}\n  {score}" for title, score in on_crops)
+
+
 def gaze_on_everything(arguments: argparse.Namespace) -> int:
-    """Every gaze and head pose figure of the docs."""
+    """The gaze and head pose figures on the studio sets."""
     require_extra("train", "moderngl")
     from rtbene_lab.evaluation import gaze_crops, gaze_faces, gaze_video
     from rtbene_lab.evaluation.peers import IntelGaze, MediaPipe

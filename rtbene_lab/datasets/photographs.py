@@ -19,6 +19,7 @@ from rtbene_lab.rendering.implants import implant_eyes, look_at_random
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.directions import INTO_LENS
+from rtbene_ros.results import Face
 
 # Whether each kind of hard eyes is closed.
 HARD_LABELS = {"down": 0.0, "open": 0.0, "closed": 1.0, "hidden": np.nan, "unsure": np.nan}
@@ -94,7 +95,11 @@ def pointing04(data: Path, split: Split, steep: bool = False) -> Iterator[Photog
             yield Photograph(archive.image(row["file"]), row["person"], 0.0)
 
 
-def implanted(photographs: Photographs, looks: int) -> Photographs:
+def implanted(
+    photographs: Photographs,
+    looks: int,
+    choose_look: Callable[[Face, np.random.Generator], Array] = look_at_random,
+) -> Photographs:
     """Turn a loader of photographs into one of the same faces with rendered eyes."""
 
     def load(data: Path, split: Split) -> Iterator[Photograph]:
@@ -103,7 +108,7 @@ def implanted(photographs: Photographs, looks: int) -> Photographs:
         for photograph in photographs(data, split):
             image, camera = photograph.image, portrait_camera(photograph.image)
             if face := finder.in_portrait(image):
-                for gaze in [look_at_random(face, rng) for _ in range(looks)]:
+                for gaze in [choose_look(face, rng) for _ in range(looks)]:
                     changed, _ = implant_eyes(image, camera, face, gaze, renderer, rng)
                     yield Photograph(changed, photograph.person, 0.0, gaze)
 

@@ -17,7 +17,7 @@ from rtbene_lab.evaluation.scores import GazeScore
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.calibration.fit import Sample, fit_profile
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.gaze.estimator import EyeGaze, GazeEstimator, join_eyes, uncertainty
+from rtbene_ros.gaze.estimator import EyeGaze, GazeEstimator, join_eyes
 from rtbene_ros.geometry.directions import aimed_at, from_angles, to_angles, unit
 from rtbene_ros.geometry.head import FRONTAL, HeadPose
 from rtbene_ros.geometry.patches import LEFT, RIGHT, EyePatch, PatchSpec
@@ -50,10 +50,10 @@ def score_eyes(estimator: GazeEstimator, eyes: EyeSet) -> GazeScore:
 def _score(readings: list[EyeGaze], partners: Array, truth: Array, people: list[str]) -> GazeScore:
     """A set gives both eyes one label, so they are joined as if they lay at one place."""
     place, directions, radii = _FAR.tolist(), [], []
-    for own, partner in zip(readings, partners, strict=True):
-        direction, error = join_eyes(place, [(place, own), (place, readings[partner])])
+    for row, partner in enumerate(partners.tolist()):
+        direction, radius = join_eyes(place, [(place, readings[it]) for it in {row, partner}])
         directions.append(direction)
-        radii.append(uncertainty(error))
+        radii.append(radius)
     return GazeScore(np.array(directions), truth, people, np.array(radii))
 
 
@@ -61,9 +61,8 @@ def compare_on_crops(
     data: Path, estimator: GazeEstimator, intel: IntelGaze | None
 ) -> Iterator[tuple[str, dict[str, GazeScore]]]:
     """Each table row's title, and each method's score in it."""
-    columbia = columbia_crops(Archive.named(data, "gaze/columbia_eyes"))
     sets = {
-        "Columbia": [crop for crop in columbia if split_of("columbia", crop.person) == "val"],
+        "Columbia": _held_out_columbia(data),
         "MPIIGaze": list(mpiigaze_crops(Archive.named(data, "gaze/mpiigaze_p00"))),
     }
     for name, clean in sets.items():
@@ -85,9 +84,34 @@ def compare_on_crops(
                     yield f"{name}, calibrated on {points}", calibrated(ours, clean, points)
 
 
+def columbia_in_conditions(data: Path, estimator: GazeEstimator) -> Iterator[tuple[str, GazeScore]]:
+    """The held-out pairs, as the conditions of `gaze_conditions` would leave them."""
+    crops = _held_out_columbia(data)
+    conditions = {
+        "sharp": crops,
+        "a face of 100 px, blurred by 2 px": [
+            replace(it, image=cv2.GaussianBlur(_resized(it, 20), (0, 0), 2)) for it in crops
+        ],
+        "a face of 40 px": [replace(it, image=_resized(it, 8)) for it in crops],
+        "turned by 30 degrees": [it for it in crops if abs(it.forward[0]) > 0.4],
+    }
+    for name, shown in conditions.items():
+        partners = partners_of(np.full(len(shown), True))
+        yield f"Columbia, {name}", score_crops(estimator, shown, partners)
+
+
+def _held_out_columbia(data: Path) -> list[GazeCrop]:
+    crops = columbia_crops(Archive.named(data, "gaze/columbia_eyes"))
+    return [crop for crop in crops if split_of("columbia", crop.person) == "val"]
+
+
+def _resized(crop: GazeCrop, eye_pixels: int) -> Image:
+    zoom = eye_pixels / (crop.eye_width * crop.image.shape[1])
+    return cv2.resize(crop.image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+
+
 def _shrunk(crop: GazeCrop) -> GazeCrop:
-    zoom = _SMALL_EYE / (crop.eye_width * crop.image.shape[1])
-    small = cv2.resize(crop.image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    small = _resized(crop, _SMALL_EYE)
     content = cv2.imencode(".jpg", small, (cv2.IMWRITE_JPEG_QUALITY, _SMALL_QUALITY))[1]
     return replace(crop, image=np.asarray(cv2.imdecode(content, cv2.IMREAD_COLOR)))
 

@@ -9,7 +9,8 @@ pytest.importorskip("lightning", reason="`make test-lab` installs what the labor
 
 _SETS = {
     "blink": "cew_faces colour_eyes eye_seg fairface_hard_eyes mrl_subset",
-    "gaze": "columbia_eyes fairface_subset fairface_turned london_faces mpiigaze_p00 pointing04",
+    "gaze": "columbia_eyes fairface_subset fairface_turned london_faces mpiigaze_p00 pointing04"
+    " webcam_dots",
 }
 _ROWS = 6  # of each split and label in a table
 _PEOPLE = {"columbia_eyes": ("0001", "0031", "0032"), "london_faces": ("001", "002", "003", "006")}
@@ -19,6 +20,8 @@ def few_rows(name, rows):
     if name == "pointing04":
         rows = [row for row in rows if int(row["person"]) <= 3 and int(row["pan_deg"]) in (-30, 0)]
         return rows[::4]
+    if name == "webcam_dots":
+        return rows[-32:]
     groups = defaultdict(list)
     for row in rows:
         groups[row.get("split"), row.get("label")].append(row)
