@@ -22,10 +22,10 @@ from rtbene_lab.rendering import turning
 from rtbene_lab.rendering.clutter import clutter
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.faces import head_outputs as outputs
-from rtbene_ros.faces.head_outputs import SIDE, SPAN, standardised
+from rtbene_ros.faces.head_outputs import SIDE, SPAN
 from rtbene_ros.faces.mesh import DLIB_68
 from rtbene_ros.geometry.head import FACE_MIDDLE, roll_of
-from rtbene_ros.geometry.patches import PatchSpec
+from rtbene_ros.geometry.patches import PatchSpec, standardised
 
 _MIDDLE = (SIDE - 1) / 2
 _CORNERS = [36, 39, 42, 45]

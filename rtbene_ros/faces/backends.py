@@ -28,6 +28,7 @@ from rtbene_ros.geometry.head import (
     head_template,
     mean_face,
 )
+from rtbene_ros.geometry.patches import standardised
 from rtbene_ros.runtime.downloads import FACE_MESH, fetch
 from rtbene_ros.runtime.eye_model import EyeModel
 from rtbene_ros.runtime.network import Network, load_network
@@ -58,7 +59,7 @@ def load_backend(settings: LandmarkSettings, runtime: RuntimeSettings) -> Backen
     if settings.landmarks == "head-net":
         ((patch, network),) = EyeModel("head", settings.head_model, runtime, ensemble=False).members
         span = patch.width / patch.scale
-        return Backend(patch.width, span, lambda views: network(outputs.standardised(views))[0])
+        return Backend(patch.width, span, lambda views: network(standardised(views))[0])
     shapes: Callable[[Sequence[Image]], Iterable[_Shape]]
     if settings.landmarks == "fan":
         shapes = partial(map, partial(_by_fan, load_fan(runtime)))

@@ -1,12 +1,9 @@
 """What the head network takes and gives. Training and the product both read it from here."""
 
-from collections.abc import Sequence
-
-import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from rtbene_ros.arrays import Array, Image
+from rtbene_ros.arrays import Array
 from rtbene_ros.geometry.head import FRONTAL
 
 SIDE = 80  # of its BGR view, in pixels
@@ -19,8 +16,6 @@ LOG_ZOOM = 140  # how much larger the head is than one that fits the view
 LOG_ERROR = 141  # of the rotation, in radians
 LOGITS = slice(142, 146)  # a face is there; it is uncovered; its left eye shows; its right does
 COLUMNS = 146
-
-_NOISE_FLOOR = 3.0  # grey levels
 
 
 def _products_to_rotation() -> Array:
@@ -39,14 +34,3 @@ def rotations(turns: Array) -> Array:
     products = (turns[:, :, None] * turns[:, None]).reshape(-1, 16)
     lengths = np.add.reduce(products[:, ::5], axis=1, keepdims=True)  # squared
     return (products @ PRODUCTS_TO_ROTATION / lengths).reshape(-1, 3, 3)
-
-
-def standardised(views: Sequence[Image]) -> Array:
-    """N x H x W x 3 values, free of each view's brightness and contrast."""
-    values = np.empty((len(views), SIDE, 3 * SIDE), np.float32)
-    for view, row in zip(views, values, strict=True):
-        flat = view.reshape(SIDE, -1)
-        mean, deviation = cv2.meanStdDev(flat)
-        gain = 1 / (deviation.item() + _NOISE_FLOOR)
-        cv2.addWeighted(flat, gain, flat, 0, -mean.item() * gain, row, cv2.CV_32F)
-    return values.reshape(-1, SIDE, SIDE, 3)

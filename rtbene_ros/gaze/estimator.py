@@ -20,10 +20,10 @@ from rtbene_ros.results import Eyes, Face, Gaze
 from rtbene_ros.runtime.eye_model import Cutter, EyeModel
 from rtbene_ros.settings import GazeSettings, RuntimeSettings
 
-# The network knows its error on people like its training data. These turn that into the radius
-# that holds 68% of the errors on strangers. A profile takes away some of the second.
-_ERROR_GAIN = 1.4
-_STRANGER_ERROR = math.radians(2.0)
+# From the error that the network expects to the radius that holds 68% of the errors on strangers.
+# The poorer the picture, the more it underrates its error.
+_LEAST_GAIN, _MOST_GAIN, _POOR_ERROR = 1.25, 1.8, math.radians(7.0)
+_ONE_EYE = 1.22  # times the radius from two
 _FORGET_TIME = 1.0  # seconds unseen, after which a person's filters start afresh
 
 
@@ -90,8 +90,8 @@ class GazeEstimator:
         gazes: list[Gaze | None] = [None] * len(faces)
         if seen:
             readings = self._measure([(faces[row], sides) for row, sides in seen.items()])
-            for row, (measured, error) in zip(seen, readings, strict=True):
-                gazes[row] = self._finish(faces[row], measured, error, time, camera_rotation)
+            for row, (measured, radius) in zip(seen, readings, strict=True):
+                gazes[row] = self._finish(faces[row], measured, radius, time, camera_rotation)
         return gazes
 
     def or_heads(self, faces: Sequence[Face], gazes: Sequence[Gaze | None]) -> list[Gaze | None]:
@@ -122,7 +122,7 @@ class GazeEstimator:
         return [side for side in SIDES if states[side] is False]
 
     def _measure(self, wanted: list[tuple[Face, list[int]]]) -> Iterator[tuple[Array, float]]:
-        """Each face's direction and expected error, from the eyes on those sides."""
+        """Each face's direction and uncertainty, from the eyes on those sides."""
         partners: list[int] = []
         for _, sides in wanted:
             partners += reversed(range(len(partners), len(partners) + len(sides)))
@@ -137,17 +137,17 @@ class GazeEstimator:
             yield join_eyes(face.head.position.tolist(), seen)
 
     def _finish(
-        self, face: Face, measured: Array, error: float, time: float, turn: Array | None
+        self, face: Face, measured: Array, radius: float, time: float, turn: Array | None
     ) -> Gaze:
         profile = self.profiles.of(face.id)
-        direction, personal = measured, _STRANGER_ERROR
+        direction = measured
         if profile and not profile.stale:
             direction = profile.correct(measured, face.head)
-            personal *= profile.error_left
+            radius *= (1 + profile.error_left) / 2  # on another day it will help less
         if memory := self.settings.smoothing:
             steady = partial(self._histories[face.id].fixation.update, time, memory=memory)
             direction = steady(direction) if turn is None else steady(turn @ direction) @ turn
-        return Gaze(face.head.position, direction, uncertainty(error, personal), measured)
+        return Gaze(face.head.position, direction, radius, measured)
 
     def read(self, cut: Cutter, partners: Array) -> list[EyeGaze]:
         """What the network makes of each eye that `cut` gives. See `EyeModel.read_each`."""
@@ -159,11 +159,11 @@ class GazeEstimator:
 
 
 def join_eyes(origin: list[float], eyes: list[tuple[list[float], EyeGaze]]) -> tuple[Array, float]:
-    """One direction from `origin` and its expected error, from each eye's place and gaze.
+    """One direction from `origin` and its uncertainty, from each eye's place and gaze.
 
-    Places are metres in the optical frame. The eyes converge, on something that is taken to be as
-    far away as the camera. Their errors are mostly shared, so a second eye does not shrink the
-    expected one.
+    Places are metres in the optical frame, and the uncertainty is the radians that hold 68% of the
+    errors. The eyes converge, on something that is taken to be as far away as the camera. Their
+    errors are mostly shared, so a second eye takes away little.
     """
     reach, toward, total, expected = math.hypot(*origin), [0.0] * 3, 0.0, 0.0
     for place, (direction, error, in_view) in eyes:
@@ -172,9 +172,7 @@ def join_eyes(origin: list[float], eyes: list[tuple[list[float], EyeGaze]]) -> t
             toward[axis] += weight * (place[axis] + direction[axis] * reach - origin[axis])
         total += weight
         expected += weight * error
-    return np.array(toward) / math.hypot(*toward), expected / total
-
-
-def uncertainty(expected_error: float, personal: float = _STRANGER_ERROR) -> float:
-    """The angle that holds 68% of the errors, from the network's own. All are in radians."""
-    return math.hypot(_ERROR_GAIN * expected_error, personal)
+    expected /= total
+    gain = min(math.hypot(_LEAST_GAIN, expected / _POOR_ERROR), _MOST_GAIN)
+    radius = gain * expected * (1 if len(eyes) > 1 else _ONE_EYE)
+    return np.array(toward) / math.hypot(*toward), radius

@@ -1,12 +1,13 @@
 """The head's direction, which stands in where the eyes cannot be read."""
 
 import math
+import operator
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.geometry.head import HeadPose
 from rtbene_ros.results import Gaze
 
-HEAD_UNCERTAINTY = math.radians(22.0)  # holds 68% of the angles between a head and its gaze
+HEAD_UNCERTAINTY = math.radians(22.0)  # the eyes turn by 18 degrees, and the head has its error
 _MAX_TURN = math.radians(68.0)  # from the camera; the gaze network has seen little beyond
 
 
@@ -17,5 +18,6 @@ def head_gaze(position: Array, forward: Array) -> Gaze:
 
 def is_turned_away(head: HeadPose) -> bool:
     """Whether the camera sees it so far from the side or from above that no gaze can be read."""
-    toward_camera = -float(head.position @ head.forward)
-    return toward_camera < math.cos(_MAX_TURN) * math.hypot(*head.position.tolist())
+    place = head.position.tolist()
+    toward_camera = -sum(map(operator.mul, place, head.forward.tolist()))
+    return toward_camera < math.cos(_MAX_TURN) * math.hypot(*place)

@@ -6,6 +6,7 @@ metres of an average head. Right eyes are mirrored, so that a network only ever 
 
 import math
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
@@ -180,9 +181,17 @@ def network_input(patches: Array | list[Image], spec: PatchSpec, partners: Array
 
     `partners` has the row of each face's other eye, or an eye's own if it is alone.
     """
-    values = np.array(patches, np.float32, order="C")
-    for patch in values:
-        mean, deviation = cv2.meanStdDev(patch)
+    return spec.channels(standardised(patches), partners)
+
+
+def standardised(images: Array | Sequence[Image]) -> Array:
+    """N images of one shape as float32, each with a mean of 0 and a deviation of nearly 1."""
+    values = np.empty((len(images), *images[0].shape), np.float32)
+    for image, result in zip(images, values, strict=True):
+        flat = image.reshape(len(image), -1)  # the colours count together
+        mean, deviation = cv2.meanStdDev(flat)
         gain = 1 / (deviation.item() + _NOISE_FLOOR)
-        cv2.addWeighted(patch, gain, patch, 0, -mean.item() * gain, patch)
-    return spec.channels(values, partners)
+        cv2.addWeighted(
+            flat, gain, flat, 0, -mean.item() * gain, result.reshape(flat.shape), cv2.CV_32F
+        )
+    return values

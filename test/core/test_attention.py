@@ -1,12 +1,17 @@
+import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pictures import behind_dark_glasses
+from scipy.spatial.transform import Rotation
 
 from rtbene_ros import RtbeneError
 from rtbene_ros.gaze.attention import AttentionEstimator
-from rtbene_ros.gaze.heading import head_gaze
+from rtbene_ros.gaze.heading import head_gaze, is_turned_away
 from rtbene_ros.gaze.targets import Point, Zone, fields_of, read_targets, to_target
 from rtbene_ros.geometry.directions import from_angles, unit
+from rtbene_ros.geometry.head import FRONTAL, HeadPose
 from rtbene_ros.results import Gaze, TargetKind
 from rtbene_ros.settings import AttentionSettings
 
@@ -178,3 +183,22 @@ def test_a_bad_target_is_refused_with_its_cause(tmp_path, text, cause):
     (tmp_path / "a.yaml").write_text(text)
     with pytest.raises(RtbeneError, match=f"a.yaml: .*{cause}"):
         read_targets(tmp_path / "a.yaml")
+
+
+def test_a_far_and_blurred_face_is_less_certain_and_makes_no_eye_contact(look, portrait):
+    sharp = look(portrait)
+    zoom = 64 / (sharp.box[2] - sharp.box[0])
+    small = cv2.resize(portrait, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    far, blurred = look(small), look(cv2.blur(small, (7, 1)))
+    assert sharp.gaze.uncertainty < far.gaze.uncertainty
+    assert not blurred.gaze or blurred.gaze.uncertainty > 1.2 * far.gaze.uncertainty
+    assert blurred.attention.kind is not TargetKind.CAMERA
+
+
+@given(st.floats(-180, 180), st.floats(-0.5, 0.5), st.floats(0.3, 8))
+def test_a_head_is_turned_away_by_its_angle_to_the_camera_wherever_it_is(turn, bearing, distance):
+    to_place, to_face = (
+        Rotation.from_euler("y", angle).as_matrix() for angle in (bearing, np.radians(turn))
+    )
+    head = HeadPose(to_place @ (0, 0, distance), to_place @ to_face @ FRONTAL)
+    assert is_turned_away(head) == (abs(turn) > 68) or abs(turn) == pytest.approx(68)

@@ -109,7 +109,7 @@ def test_the_uncertainty_shrinks_by_what_held_out_looks_showed_and_a_stale_profi
         for name in ("fresh", "stale")
     )
     assert degrees_between(fresh.gaze.direction, plain.gaze.direction) > 5
-    assert fresh.gaze.uncertainty < 0.99 * plain.gaze.uncertainty
+    assert fresh.gaze.uncertainty == pytest.approx(0.65 * plain.gaze.uncertainty, rel=1e-3)
     assert degrees_between(stale.gaze.direction, plain.gaze.direction) < 0.01
     assert stale.gaze.uncertainty == pytest.approx(plain.gaze.uncertainty, rel=1e-3)
     assert stale.head.position == pytest.approx(plain.head.position * 56 / 63)
