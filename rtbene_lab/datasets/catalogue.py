@@ -65,6 +65,7 @@ class Catalogue:
     elsewhere: Mapping[str, Path | None] = field(default_factory=dict)
 
     def path_of(self, name: str) -> Path | None:
+        """Where a set lies, or None if it is not at hand."""
         in_data_folder = name in (*IN_DATA_FOLDER, "eye_seg", "unity_eyes")
         return self.data if in_data_folder else self.elsewhere.get(name)
 
@@ -88,6 +89,7 @@ class Catalogue:
         return EyeSet.joined([*parts.values()]), np.array([-1 if k is None else k for k in folds])
 
     def read(self, name: str, split: Split) -> EyeSet:
+        """One split's eyes, of which there may be none."""
         if not (path := self.path_of(name)):
             where = "the data folder" if name in IN_DATA_FOLDER else f"--{name.replace('_', '-')}"
             raise RtbeneError(f"{name} needs {where}")

@@ -27,6 +27,8 @@ HARD_LABELS = {"down": 0.0, "open": 0.0, "closed": 1.0, "hidden": np.nan, "unsur
 
 @dataclass(frozen=True)
 class Photograph:
+    """A BGR picture of one face. `gaze` is a unit vector in the optical frame."""
+
     image: Image
     person: str
     closed: float  # NaN if unknown
@@ -38,6 +40,7 @@ Photographs = Callable[[Path, Split], Iterable[Photograph]]
 
 
 def cew(data: Path, split: Split) -> Iterator[Photograph]:
+    """CEW's closed eyes, and LFW's open ones."""
     archive = Archive.named(data, "blink/cew_faces")
     for row in archive.table("manifest.csv", MANIFEST):
         if split_of("cew", row["group"], row["split"]) == split:

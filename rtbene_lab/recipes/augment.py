@@ -30,6 +30,7 @@ def augment(
 
 
 def random_framing(rng: np.random.Generator, jitter: float) -> tuple[Array, Array]:
+    """A 2 x 2 zoom, stretch and roll, and a shift in metres with a spread of `jitter`."""
     zoom, stretch, roll = rng.normal(0, (0.08, 0.03, 0.04))
     distort = np.exp(zoom) * np.array([[1 + stretch, -roll], [roll, 1 - stretch]])
     return distort, rng.normal(0, jitter, 2)
@@ -38,6 +39,7 @@ def random_framing(rng: np.random.Generator, jitter: float) -> tuple[Array, Arra
 def damage(
     tile: Image, spec: PatchSpec, rng: np.random.Generator, distort: Array, shift: Array
 ) -> Image:
+    """A network's patch in that framing, with clutter, blur, other light and a webcam's faults."""
     if rng.random() < 0.2:
         tile = cluttered(tile, rng)
     if rng.random() < 0.12:
@@ -81,6 +83,7 @@ def _cropped_tightly(tile: Image, rng: np.random.Generator) -> Image:
 
 
 def relight(patch: Image, rng: np.random.Generator) -> Image:
+    """With another exposure, haze and uneven shading."""
     curve = _LEVELS ** np.exp(rng.normal(0, 0.3)) * np.exp(rng.normal(0, 0.3)) * 255
     if rng.random() < 0.2:  # haze, or glare on a lens
         curve = curve * rng.uniform(0.3, 1) + rng.uniform(0, 60)

@@ -20,6 +20,8 @@ _MAX_PAUSE = 0.41  # from when the eyes were last closed, or began to close
 
 
 class LidGate:
+    """Follows one person's lids from frame to frame."""
+
     def __init__(self) -> None:
         self._recent: deque[tuple[float, float]] = deque()  # time and openness
         self._changes: deque[float] = deque([0.0], maxlen=31)
@@ -28,6 +30,7 @@ class LidGate:
         self._closed = False  # whether the lids have met in this pause
 
     def admits(self, time: float, eyes: Eyes) -> bool:
+        """Whether a gaze can be read on this frame. Give it every frame, with its time in seconds."""
         if eyes.closed is None:
             return False
         closed = eyes.closed or False not in (eyes.left_closed, eyes.right_closed)
