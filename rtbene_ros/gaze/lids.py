@@ -30,7 +30,7 @@ class LidGate:
         self._closed = False  # whether the lids have met in this pause
 
     def admits(self, time: float, eyes: Eyes) -> bool:
-        """Whether a gaze can be read on this frame. Give it every frame, with its time in seconds."""
+        """Whether a gaze can be read now. Give it every frame, with its time in seconds."""
         if eyes.closed is None:
             return False
         closed = eyes.closed or False not in (eyes.left_closed, eyes.right_closed)
