@@ -45,6 +45,14 @@
     memory: 6.0
     # Most faces followed at once. (1 to 256)
     max_subjects: 32
+    # Know people again by their faces. Off, no face is ever described.
+    recognition: true
+    # Seconds after which somebody who has gone, and has no name, is forgotten. (10 to 86400)
+    person_memory: 600.0
+    # Folder of the named people. Empty: ~/.local/share/rtbene_ros/people. (read at start)
+    people_folder: ""
+    # Seconds without any life after which a face is taken for a picture. 0: never. (0 to 3600)
+    picture_time: 10.0
 
     # --- blink_estimator ---
     # File from `rtbene train blink` or `rt-bene`, a folder of them as an ensemble, or

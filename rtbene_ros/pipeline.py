@@ -1,7 +1,7 @@
 """The stages in a row: image in, results out."""
 
 import time as clock
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from itertools import repeat
 from pathlib import Path
@@ -23,10 +23,13 @@ from rtbene_ros.gaze.estimator import GazeEstimator
 from rtbene_ros.gaze.targets import Point, Target, Zone
 from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.io.encodings import check_size, depth_in_metres
-from rtbene_ros.io.reading import Frame
+from rtbene_ros.io.reading import Frame, Source
 from rtbene_ros.io.sources import open_source, read_ahead
+from rtbene_ros.people.naming import Naming
+from rtbene_ros.people.profiles import PersonalProfiles
+from rtbene_ros.people.recogniser import Recogniser
 from rtbene_ros.regions.estimator import RegionEstimator
-from rtbene_ros.results import Result, Subject
+from rtbene_ros.results import Result, Subject, pictures_among
 from rtbene_ros.screen.estimator import ScreenEstimator
 from rtbene_ros.screen.plane import Pose, Screen
 from rtbene_ros.settings import (
@@ -36,6 +39,7 @@ from rtbene_ros.settings import (
     DetectorSettings,
     GazeSettings,
     LandmarkSettings,
+    PeopleSettings,
     RegionSettings,
     RuntimeSettings,
     ScreenSettings,
@@ -69,8 +73,11 @@ class Pipeline:
         self._blink = BlinkEstimator(BlinkSettings.among(settings), runtime)
         self._gaze = GazeEstimator(GazeSettings.among(settings), runtime)
         self._detector = FaceDetector(DetectorSettings.among(settings), runtime)
-        self._landmarks = LandmarkExtractor(LandmarkSettings.among(settings), runtime)
+        self._people = Recogniser(PeopleSettings.among(settings), runtime)
+        self._landmarks = LandmarkExtractor(LandmarkSettings.among(settings), runtime, self._people)
         self._gaze.profiles.watch(self._landmarks.use_eye_distances)
+        self._naming = Naming(self._people, runtime)
+        self._profiles = PersonalProfiles(self._gaze.profiles)
         self._attention = AttentionEstimator(AttentionSettings.among(settings))
         self._screen = ScreenEstimator(ScreenSettings.among(settings), runtime)
         regions = RegionSettings.among(settings)
@@ -85,6 +92,8 @@ class Pipeline:
         """Forget everybody, before an unrelated video or picture. Going back in time does too."""
         self._detector.reset()
         self._landmarks.reset()
+        self._people.reset()
+        self._profiles.reset()
         self._blink.reset()
         self._gaze.reset()
         self._attention.reset()
@@ -128,16 +137,42 @@ class Pipeline:
     ) -> Result:
         proposals = self._detector.process(image, time)
         faces = self._landmarks.process(image, time, proposals, camera, depth, rotation)
-        readings, events = self._blink.process(faces, time)
+        identities = self._people.process(image, faces, time)
+        self._profiles.update(identities)
+        readings, events = self._blink.process(faces, time, identities)
+        self._people.saw(events)
         eyes = [reading.eyes for reading in readings]
         gazes = self._gaze.process(faces, eyes, time, rotation)
         directions = zip(faces, self._gaze.or_heads(faces, gazes), strict=True)
         people = [(face.id, face.head.position, direction) for face, direction in directions]
+        self._attention.pictures = pictures_among(identities)
         attention = self._attention.process(people, time, {**self.targets, **(targets or {})})
         points = self._screen.process(gazes, faces, screen_pose)
         regions = self._regions.process(faces, eyes) if self._regions else repeat(None)
-        subjects = map(Subject.of, faces, readings, gazes, attention, points, regions)
-        return Result(time, list(subjects), events)
+        parts = zip(faces, readings, gazes, attention, points, regions, strict=False)
+        subjects = [Subject.of(face, *rest, *identities[face.id]) for face, *rest in parts]
+        return Result(time, subjects, events)
+
+    def name_person(self, name: str, subject_id: str) -> None:
+        """Name a subject, who is then known in every later run, and gets the profile of that name.
+
+        This stores a descriptor of their face in `people_folder`, and no picture.
+        """
+        self._naming.name_subject(name, subject_id)
+
+    def name_from_pictures(self, name: str, pictures: Sequence[Image | str | Path]) -> None:
+        """The same from up to 16 images or files, each of which shows that face alone."""
+        if not isinstance(pictures, list | tuple):
+            raise RtbeneError(f"give the pictures as a list, not as {type(pictures).__name__}")
+        self._naming.name_pictures(name, pictures, _picture)
+
+    def named_people(self) -> list[str]:
+        """The names, in alphabetical order."""
+        return self._naming.listed()
+
+    def forget_person(self, name: str) -> None:
+        """Delete a name, and all that is stored or remembered of that person's face."""
+        self._naming.forget(name)
 
     def calibrate(
         self,
@@ -215,6 +250,15 @@ def _rotation(name: str, values: ArrayLike) -> Array:
     if np.abs(matrix @ matrix.T - np.eye(3)).max() > 1e-3:
         raise RtbeneError(f"{name} is not a rotation matrix")
     return matrix
+
+
+def _picture(given: Image | str | Path) -> Image:
+    if not isinstance(given, str | Path):
+        return _as_bgr(given)
+    source = Source(Path(given).expanduser())
+    if not source.is_picture:
+        raise RtbeneError(f"{given} is a video; give pictures")
+    return next(iter(source)).image
 
 
 def _as_bgr(image: Image) -> Image:

@@ -4,11 +4,11 @@ Positions are metres in the camera's optical frame (x right, y down, z away), ti
 and left and right are the subject's own.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, IntEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 
@@ -52,6 +52,19 @@ class Face:
 
 def both_eyes(faces: Iterable[Face], spec: PatchSpec) -> list[EyePatch]:
     return [patch for face in faces for patch in face.patches(spec)]
+
+
+class Identity(NamedTuple):
+    """Who a face is."""
+
+    person: str | None = None  # the same after an absence; None until it is known
+    name: str | None = None  # the one that a user gave
+    picture: bool = False  # it shows no life, as a poster: it is no person, and looks at nothing
+
+
+def pictures_among(identities: Mapping[str, Identity]) -> list[str]:
+    """The ids of the faces that are no people."""
+    return [name for name, identity in identities.items() if identity.picture]
 
 
 @dataclass(frozen=True)
@@ -195,6 +208,9 @@ class Subject:
     attention: Attention | None = None  # `Pipeline` always gives it
     screen: ScreenPoint | None = None  # None without a gaze, or if it leads away from the plane
     regions: EyeRegions | None = None  # with the setting `eye_regions`
+    person: str | None = None  # this and the next two are as in `Identity`
+    name: str | None = None
+    picture: bool = False
 
     @classmethod
     def of(cls, face: Face, blink: BlinkReading, gaze: Gaze | None, *more: Any) -> "Subject":

@@ -128,6 +128,28 @@ class LandmarkSettings(Settings):
 
 
 @dataclass(frozen=True)
+class PeopleSettings(Settings):
+    """Who is who."""
+
+    recognition: bool = setting(
+        True, "Know people again by their faces. Off, no face is ever described."
+    )
+    person_memory: float = setting(
+        600.0,
+        "Seconds after which somebody who has gone, and has no name, is forgotten.",
+        within=(10.0, 86400.0),
+    )
+    people_folder: str = setting(
+        "", "Folder of the named people. Empty: ~/.local/share/rtbene_ros/people.", live=False
+    )
+    picture_time: float = setting(
+        10.0,
+        "Seconds without any life after which a face is taken for a picture. 0: never.",
+        within=(0.0, 3600.0),
+    )
+
+
+@dataclass(frozen=True)
 class BlinkSettings(Settings):
     """Eye state, blinks and their statistics."""
 
@@ -221,6 +243,7 @@ PIPELINE_SETTINGS = (
     RuntimeSettings,
     DetectorSettings,
     LandmarkSettings,
+    PeopleSettings,
     BlinkSettings,
     GazeSettings,
     AttentionSettings,

@@ -15,6 +15,12 @@ settings.load_profile("seeded")
 cv2.setNumThreads(1)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_data_folder(tmp_path_factory):
+    """No test meets the people or the profiles of whoever runs it."""
+    os.environ["XDG_DATA_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
 @pytest.fixture(scope="session")
 def demo():
     """The demo clip's frames."""

@@ -60,3 +60,25 @@ def behind_dark_glasses(image, landmarks):
     for pupil in landmarks[68:]:
         cv2.circle(covered, pupil.round().astype(int).tolist(), radius, (15, 15, 15), -1)
     return covered
+
+
+def with_a_mask(image, subject):
+    covered = image.copy()
+    outline = subject.landmarks[[*range(2, 15), 29]].astype(np.int32)
+    return cv2.fillPoly(covered, [outline], (225, 200, 160))
+
+
+def as_a_stranger(image, subject):
+    """The clip has one person. This is another: other features, heavy brows, and a beard."""
+    points = subject.landmarks.astype(np.float32)
+    size = np.linalg.norm(points[69] - points[68])
+    shade = np.ones(image.shape[:2], np.float32)
+    for line in (points[17:22], points[22:27], points[48:55] - (0, 0.12 * size)):
+        cv2.polylines(shade, [line.astype(np.int32)], False, 0.25, round(0.17 * size))
+    cv2.fillPoly(shade, [points[[*range(3, 14), 54, 57, 48]].astype(np.int32)], 0.4)
+    painted = (image * cv2.blur(shade, (5, 5))[..., None]).astype(np.uint8)
+    places = np.dstack(np.meshgrid(*map(np.arange, image.shape[1::-1]))).astype(np.float32)
+    for point, growth in ((30, 0.4), (68, -0.5), (69, -0.5), (62, -0.3)):
+        offsets = places - points[point]
+        places -= growth * offsets * np.exp(-(offsets**2).sum(2, keepdims=True) / (0.4 * size) ** 2)
+    return cv2.remap(painted, places, None, cv2.INTER_LINEAR)

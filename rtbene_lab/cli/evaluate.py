@@ -68,6 +68,8 @@ def add_commands(commands: Commands) -> None:
     parser = _add_on_data(networks, "screen", screen, peers=False)
     parser.add_argument("--recordings", type=Path, metavar="DIR", help="in GazeCapture's layout")
 
+    _add_on_data(networks, "people", people)
+
     parser = add_command(networks, "partial-faces", partial_faces)
     parser.add_argument("clips", type=Path, nargs="+", metavar="CLIP", help="of whole faces")
     parser.add_argument("--peers", type=Path, metavar="DIR", help=PEERS_HELP)
@@ -192,6 +194,24 @@ def tracking(arguments: argparse.Namespace) -> int:
         scores = (play(pipeline, scene, pair) for pair in pairwise([*heads, heads[0]]))
         print(f"{scene}: {sum(scores, TrackingScore())}", flush=True)
     return 0
+
+
+def people(arguments: argparse.Namespace) -> int:
+    """Score who is who: returns, cuts, shadows, posters, and false matches in each group."""
+    from rtbene_lab.evaluation import descriptors, posters, visits
+
+    data, pipeline = arguments.path, Pipeline(**arguments.settings)
+    visitors = visits.Visitors(data)
+    networks = descriptors.Comparison(RuntimeSettings.among(arguments.settings), arguments.peers)
+    heads = visitors.heads()
+    return _print(
+        visits.returns(pipeline, visitors),
+        networks.on_returns(visitors),
+        networks.on_groups(data),
+        visits.cuts(pipeline, heads),
+        visits.hardships(pipeline, visitors, heads),
+        posters.posters(pipeline, data),
+    )
 
 
 def gaze_on_crops(arguments: argparse.Namespace) -> int:

@@ -16,7 +16,7 @@ from rtbene_lab.cli.training_options import (
     run_of,
     schedule_of,
 )
-from rtbene_ros.cli.options import Commands, add_command, positive
+from rtbene_ros.cli.options import PEERS_HELP, Commands, add_command, positive
 from rtbene_ros.errors import require_extra
 
 
@@ -61,6 +61,18 @@ _NETWORKS: dict[str, tuple[str, tuple[str, ...], Options]] = {
     ),
     "gaze": ("The compact gaze network.", _GAZE_SETS, _TEACHERS),
     "rt-gene": ("RT-GENE's gaze network.", _GAZE_SETS, _TEACHERS | _backbone("vgg16.tv_in1k")),
+    "descriptor": (
+        "The face descriptor.",
+        (),
+        {
+            "faces": {
+                "type": Path,
+                "required": True,
+                "metavar": "FILE.npz",
+                "help": "from `rtbene label-faces`",
+            }
+        },
+    ),
     "localiser": ("GazeEstimator's eye localiser.", ("w300_lp",), {}),
     "screen": (
         "GazeEstimator's network.",
@@ -118,6 +130,13 @@ def add_commands(commands: Commands) -> None:
         help="keep the eyes, and let the gaze network label them",
     )
 
+    parser = add_command(commands, "label-faces", label_faces)
+    parser.add_argument("data", type=Path, help="the folder that holds blink/ and gaze/")
+    parser.add_argument("--peers", required=True, type=Path, metavar="DIR", help=PEERS_HELP)
+    parser.add_argument("--output", required=True, type=Path, metavar="FILE.npz")
+    parser.add_argument("--count", type=positive, default=170_000)
+    parser.add_argument("--bfloat16", action="store_true", help="faster on recent processors")
+
     networks = commands.add_parser("train", help="Train a network, and export it.").add_subparsers(
         metavar="NETWORK", required=True
     )
@@ -137,6 +156,7 @@ def add_commands(commands: Commands) -> None:
 
     parser = add_command(commands, "rebuild", rebuild)
     parser.add_argument("data", type=Path, help="it holds blink/, gaze/ and eye_model/")
+    parser.add_argument("--peers", required=True, type=Path, metavar="DIR", help=PEERS_HELP)
     parser.add_argument("--trial", action="store_true", help="only a few batches of each step")
     add_run_options(parser, "rebuild", resume=False)
 
@@ -168,6 +188,16 @@ def render_screens(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def label_faces(arguments: argparse.Namespace) -> int:
+    """Have Intel's network describe the training people's faces, and blends of them."""
+    from rtbene_lab.datasets.identities import write_identities
+    from rtbene_lab.evaluation.descriptor_peer import IntelDescriptor
+
+    teacher = IntelDescriptor(arguments.peers, arguments.bfloat16)
+    write_identities(arguments.data, teacher, arguments.output, arguments.count)
+    return 0
+
+
 def train(arguments: argparse.Namespace) -> int:
     """Train the network that the arguments name, and print its model file."""
     run = run_of(arguments)
@@ -184,7 +214,7 @@ def rebuild(arguments: argparse.Namespace) -> int:
     run = run_of(arguments)
     from rtbene_lab.recipes.rebuild import Rebuild
 
-    print(Rebuild(arguments.data, run, arguments.trial).everything())
+    print(Rebuild(arguments.data, arguments.peers, run, arguments.trial).everything())
     return 0
 
 

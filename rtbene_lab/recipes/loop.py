@@ -61,6 +61,9 @@ class Recipe(ABC):
     def score(self, network: nn.Module) -> dict[str, float]:
         """Figures on the held-out people. They are logged, and select nothing."""
 
+    def finish(self, network: nn.Module) -> None:  # noqa: B027
+        """A last change to the trained network, where a recipe has one."""
+
     def steps(self, schedule: Schedule) -> int:
         """The batches in an epoch."""
         return schedule.steps
@@ -161,6 +164,7 @@ def fit(recipe: Recipe, schedule: Schedule, run: Run) -> nn.Module:
         ],
         enable_model_summary=False,
     ).fit(learner, ckpt_path=run.checkpoint if run.resume else None, weights_only=True)
+    recipe.finish(learner.network)
     return learner.network
 
 

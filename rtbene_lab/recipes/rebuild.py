@@ -30,6 +30,7 @@ class Rebuild:
     """
 
     data: Path
+    peers: Path  # the teachers' folder
     run: Run
     trial: bool = False
 
@@ -54,6 +55,10 @@ class Rebuild:
             compact = f"--seed {seed} --epochs 4"
             self._train("gaze", teachers / f"gaze{seed}.tflite", *eyes, *compact.split())
         self._train("gaze", self.weights / "gaze.tflite", *eyes, "--teachers", teachers)
+        faces, precision = folder / "faces.npz", ["--bfloat16"] if self.run.bfloat16 else []
+        labelling = "--peers", self.peers, *precision, *self._count(None, trial=60)
+        self._write(faces, "label-faces", data, *labelling)
+        self._train("descriptor", self.weights / "descriptor.tflite", "--faces", faces)
         self._train("regions", self.weights / "regions.tflite", *eyes)
         self._train("localiser", self.weights / "localiser.tflite", data)  # regions label its lids
 

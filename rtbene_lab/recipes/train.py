@@ -9,6 +9,7 @@ from typing import Any
 from rtbene_lab.datasets import gazecapture
 from rtbene_lab.datasets.catalogue import Catalogue
 from rtbene_lab.datasets.heads import HeadTeachers
+from rtbene_lab.datasets.identities import Identities
 from rtbene_lab.datasets.splits import Split
 from rtbene_lab.datasets.tiles import EyeSet
 from rtbene_lab.export.model_files import export
@@ -19,6 +20,7 @@ from rtbene_lab.papers.rt_bene.recipe import RtBeneRecipe
 from rtbene_lab.papers.rt_gene.recipe import RtGeneRecipe
 from rtbene_lab.recipes import region_recipe
 from rtbene_lab.recipes.blink_recipe import TAUGHT, BlinkRecipe
+from rtbene_lab.recipes.descriptor_recipe import DescriptorRecipe
 from rtbene_lab.recipes.gaze_recipe import MODEL_LABELLED, GazeRecipe
 from rtbene_lab.recipes.head_recipe import HeadRecipe
 from rtbene_lab.recipes.loop import Recipe, Run, Schedule, fit, record
@@ -40,6 +42,7 @@ _TASKS = {
     "rt-gene.safetensors": "gaze",
     "regions.tflite": "regions",
     "mask-rcnn.safetensors": "regions",
+    "descriptor.tflite": "descriptor",
     "localiser.tflite": "localiser",
     "screen.tflite": "screen",
 }
@@ -122,6 +125,12 @@ class Training:
         options: dict[str, object] = {"sets": names, "backbone": backbone, "width": width}
         options |= {"start": start, "teacher": teacher}
         return self._fit("mask-rcnn.safetensors", recipe, region_recipe.PATCH, schedule, options)
+
+    def descriptor(self, faces: Path) -> Path:
+        """The face descriptor, on a file from `rtbene label-faces`."""
+        schedule = self._checked(DescriptorRecipe.SCHEDULE)
+        recipe = DescriptorRecipe(Identities.read(faces))
+        return self._fit("descriptor.tflite", recipe, recipe.PATCH, schedule, {"faces": faces})
 
     def localiser(self) -> Path:
         """GazeEstimator's eye localiser."""

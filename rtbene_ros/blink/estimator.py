@@ -1,13 +1,14 @@
 """The blink stage: the state of each eye, and the events that follow from it."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from rtbene_ros.blink.context import Context
 from rtbene_ros.blink.events import EventDetector
 from rtbene_ros.blink.eyes import EyeReader, head_pitch
 from rtbene_ros.blink.statistics import StatisticsWindow
-from rtbene_ros.results import BlinkEvent, BlinkReading, Face
+from rtbene_ros.results import BlinkEvent, BlinkReading, Face, Identity
 from rtbene_ros.settings import BlinkSettings, RuntimeSettings
 
 _FORGET_TIME = 31.0  # seconds unseen; no id comes back after so long
@@ -42,12 +43,16 @@ class BlinkEstimator:
     def reset(self) -> None:
         """Forget everybody."""
         self._histories: dict[str, _History] = {}
+        self._windows: dict[str, StatisticsWindow] = {}  # each person's latest
         self._time = -math.inf
 
     def process(
-        self, faces: list[Face], time: float
+        self, faces: list[Face], time: float, people: Mapping[str, Identity] | None = None
     ) -> tuple[list[BlinkReading], list[BlinkEvent]]:
-        """A reading for each face, and the events that became known at this time, in seconds."""
+        """A reading for each face, and the events that became known at this time, in seconds.
+
+        `people` says who the ids are, so that the statistics of whoever comes back go on.
+        """
         events = []
         if time < self._time:
             events = self.finish()
@@ -64,8 +69,19 @@ class BlinkEstimator:
             events += new
             if time - history.window.seen_at > _FORGET_TIME:
                 del self._histories[name]
+        for name, identity in (people or {}).items():
+            if identity.person and name in eyes:
+                self._hand_over(identity.person, self._histories[name].window)
         readings = [BlinkReading(eyes[name], self._histories[name].window.summary) for name in eyes]
         return readings, events
+
+    def _hand_over(self, person: str, window: StatisticsWindow) -> None:
+        if (earlier := self._windows.get(person)) is not window:
+            if earlier:
+                window.go_on_from(earlier)
+            oldest = self._time - self.settings.statistics_window
+            self._windows = {who: it for who, it in self._windows.items() if it.seen_at >= oldest}
+            self._windows[person] = window
 
     def _history_of(self, name: str, time: float) -> _History:
         if name not in self._histories:

@@ -2,8 +2,6 @@
 
 import json
 import logging
-import os
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -12,20 +10,18 @@ import numpy as np
 
 from rtbene_ros.calibration.fit import GAINS, Profile
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.runtime.files import written_whole
+from rtbene_ros.runtime.files import check_name, user_folder, written_whole
 from rtbene_ros.settings import EYE_DISTANCES
 
 _log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
-_NAME = re.compile(r"\w[\w .-]{0,59}")
 
 
 class Profiles:
     """The id "" stands for everybody who has no profile of their own."""
 
     def __init__(self, folder: str, model: str) -> None:
-        home = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share")
-        self._folder = Path(folder or home / "rtbene_ros/profiles").expanduser()
+        self._folder = user_folder(folder, "profiles")
         self._model = model
         self.bound: dict[str, tuple[str, Profile]] = {}
         self._watchers: list[Callable[[Mapping[str, float]], None]] = []
@@ -67,9 +63,7 @@ class Profiles:
 
     def path_of(self, name: str) -> Path:
         """Where a profile is saved. A name that could lead out of the folder is refused."""
-        if not _NAME.fullmatch(name):
-            raise RtbeneError(f"{name!r} is no profile name; use letters, digits, spaces and . - _")
-        return self._folder / f"{name}.json"
+        return self._folder / f"{check_name(name, 'profile')}.json"
 
     def _tell_watchers(self) -> None:
         for watcher in self._watchers:

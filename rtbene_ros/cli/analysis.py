@@ -19,8 +19,9 @@ from rtbene_ros.io.records import to_line, to_record
 from rtbene_ros.io.sources import read_ahead
 from rtbene_ros.pipeline import Pipeline
 from rtbene_ros.results import Result
+from rtbene_ros.settings import PeopleSettings
 from rtbene_ros.study.charts import clock_time
-from rtbene_ros.study.people import Tracks
+from rtbene_ros.study.people import Captions
 
 if TYPE_CHECKING:
     from rtbene_ros.io.bags import Bag
@@ -55,7 +56,8 @@ class Analysis:
 
     def lines(self, task: Task, videos: Sequence[Show] = ()) -> Lines:
         """The result file's, frame by frame. `videos` are shown the frames too."""
-        path, tracks = task.source.path, Tracks()
+        path = task.source.path
+        captions = Captions(PeopleSettings.among(self.settings).recognition)
         with ExitStack() as stack:
             if task.copy:
                 videos = [*videos, stack.enter_context(annotated_copy(task.copy))]
@@ -63,9 +65,8 @@ class Analysis:
                 record = to_record(str(path), frame, result, self.targets, self.with_landmarks)
                 yield to_line(record)
                 if videos:
-                    tracks.add(record)
                     caption = f"{path.name}  {clock_time(frame.time, 2)}  frame {frame.index}"
-                    picture = annotate(frame.image, result.subjects, tracks.names, caption)
+                    picture = annotate(frame.image, result.subjects, captions.of(record), caption)
                     for show in videos:
                         show(picture, frame.time)
 

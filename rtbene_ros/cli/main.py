@@ -5,7 +5,7 @@ import signal
 import sys
 from importlib.metadata import entry_points
 
-from rtbene_ros.cli import analyze, calibrate, doctor, fetch, run, tables
+from rtbene_ros.cli import analyze, calibrate, doctor, fetch, people, run, tables
 from rtbene_ros.errors import exit_status
 
 
@@ -15,7 +15,7 @@ def main(argv: list[str] | None = None) -> int:
         prog="rtbene", description="Blinks and gaze of everybody in front of a camera."
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (run, analyze, tables, calibrate, doctor, fetch):
+    for module in (run, analyze, tables, people, calibrate, doctor, fetch):
         module.add_commands(commands)
     for plugin in entry_points(group="rtbene.commands"):  # the laboratory's, where it is installed
         plugin.load()(commands)

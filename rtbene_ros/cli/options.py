@@ -34,6 +34,11 @@ def add_settings(parser: argparse.ArgumentParser, groups: Iterable[type[Settings
             options.add_argument(
                 name, action=_Setting, nargs=0, const=True, help=item.metadata["doc"]
             )
+        elif item.default is True:
+            about = f"Turns this off: {item.metadata['doc']}"
+            options.add_argument(
+                f"--no{name[1:]}", action=_Setting, nargs=0, const=False, dest=item.name, help=about
+            )
         elif item.name != "source":  # a positional argument
             options.add_argument(
                 name,
@@ -49,7 +54,7 @@ class _Setting(argparse.Action):
     def __call__(
         self, _parser: Any, space: argparse.Namespace, value: Any, _name: Any = None
     ) -> None:
-        space.settings = {**space.settings, self.dest: self.const or value}
+        space.settings = {**space.settings, self.dest: value if self.const is None else self.const}
 
 
 def positive(text: str) -> int:

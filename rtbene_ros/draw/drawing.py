@@ -28,9 +28,10 @@ _SMALL_FACE = 70  # pixels; axes and rings would hide a smaller one
 _SUBPIXEL_BITS = 4
 
 
-def label(subject: Subject) -> str:
-    """The id and the state of the eyes."""
-    return f"{subject.id} {STATE_NAMES[subject.eyes.closed]}"
+def label(subject: Subject, names: Mapping[str, str] | None = None) -> str:
+    """The name or else the id, and the state of the eyes."""
+    state = "picture" if subject.picture else STATE_NAMES[subject.eyes.closed]
+    return f"{(names or {}).get(subject.id, subject.name or subject.id)} {state}"
 
 
 def annotate(
@@ -51,13 +52,14 @@ def annotate(
     labels = Labels(canvas, [subject.box for subject in subjects])
     if caption:
         labels.in_a_corner(caption)
+    names = {**{it.id: it.name for it in subjects if it.name}, **(names or {})}
     for subject in subjects:
-        labels.beside(subject.box, _lines(subject, names or {}), STATE_COLOURS[subject.eyes.closed])
+        labels.beside(subject.box, _lines(subject, names), STATE_COLOURS[subject.eyes.closed])
     return canvas
 
 
 def _lines(subject: Subject, names: Mapping[str, str]) -> list[str]:
-    lines = [f"{names.get(subject.id, subject.id)} {STATE_NAMES[subject.eyes.closed]}"]
+    lines = [label(subject, names)]
     look = subject.attention
     if look and look.kind is TargetKind.PERSON:
         lines.append(f"{'↔' if look.mutual else '→'} {names.get(look.target, look.target)}")

@@ -19,6 +19,7 @@ UNCHANGED = 0.2  # of a picture since the last frame: no other face comes so clo
 CERTAIN = 0.12  # a difference that two people never come under
 _INNER, _NOISE_FLOOR = np.s_[9:33, 10:30], 2.0  # of a picture; grey levels
 _HAIR_RINGS = np.array([1.05, 1.12, 1.2, 1.3])[:, None, None]  # multiples of the face's outline
+_GREY = 0.005  # spread of the colour features
 _BLACK_LEVEL = 0.15  # of the mean brightness; keeps noise in the shadows from counting
 _COMPARED = 0.6  # share of points that must agree; the rest may be behind something
 # Log BGR to brightness and, at half weight, each channel's difference from it.
@@ -31,6 +32,11 @@ class Appearance:
 
     features: Array  # 4 x N
     contrast: float  # their summed mean deviation
+
+    @property
+    def is_grey(self) -> bool:
+        """Whether it has no colour but a tint, as under infrared light."""
+        return bool(self.features[1:].std(axis=1).max() < _GREY)
 
 
 @cache

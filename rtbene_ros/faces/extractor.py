@@ -4,15 +4,17 @@ import logging
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.faces.appearance import UNCHANGED
 from rtbene_ros.faces.depth import SizeFromDepth
-from rtbene_ros.faces.fit import SURE, UNCOVERED, Fit, Region
+from rtbene_ros.faces.fit import PLAINLY_CLEAR, SURE, UNCOVERED, Fit, Region
 from rtbene_ros.faces.fitting import FaceFitter
 from rtbene_ros.faces.motion import after_turn, spot
+from rtbene_ros.faces.referee import Referee
 from rtbene_ros.faces.track import Track
 from rtbene_ros.faces.tracker import Tracker
 from rtbene_ros.faces.whole_search import UPRIGHT_SCORE
@@ -28,6 +30,7 @@ _log = logging.getLogger(__name__)
 _SAME_FACE = 0.5  # overlap above which two boxes are one face
 _PART_OF_IT = 0.75  # share of a box inside a face: a mouth alone can pass for a small face
 _CHANGED = 0.5  # of a face's picture since the last frame: it may be elsewhere, and this another
+_MOST_SIZES = 1000
 _RETRY_TIME = 0.5  # seconds for which a lost face is looked for; then it is left to the detector
 
 # Logits of presence.
@@ -44,8 +47,10 @@ class LandmarkExtractor:
         faces = extractor.process(image, time, detector.process(image, time), camera=None)
     """
 
-    def __init__(self, settings: LandmarkSettings, runtime: RuntimeSettings) -> None:
-        self.settings = settings
+    def __init__(
+        self, settings: LandmarkSettings, runtime: RuntimeSettings, referee: Referee | None = None
+    ) -> None:
+        self.settings, self._referee = settings, referee or Referee()
         self._eye_distances: Mapping[str, float] = {}
         self.left_out = 0  # faces beyond `max_subjects` at the last search
         self._fitter = FaceFitter(settings, runtime)
@@ -93,11 +98,15 @@ class LandmarkExtractor:
         fits, unchanged = self._follow(image, camera, time)
         if proposals:
             fits += self._newcomers(image, camera, proposals, fits)
-        seen = self._tracker.update(fits, [proposal.box for proposal in proposals], time, unchanged)
-        if depth is not None:
-            known = (track.id for track in self._tracker.tracks if track.id)
-            self._sizes = {name: self._sizes.get(name) or SizeFromDepth() for name in known}
+        boxes = [proposal.box for proposal in proposals]
+        seen = self._tracker.update(fits, boxes, time, unchanged, partial(self._judge, image))
         return [self._measure(name, fit, image, camera, depth) for name, fit in seen.items()]
+
+    def _judge(self, image: Image, name: str, fit: Fit) -> bool | None:
+        if fit.clear < UNCOVERED:
+            return None
+        verdict = self._referee.is_same(name, image, fit.landmarks, fit.head, self._time)
+        return verdict if verdict or fit.clear > PLAINLY_CLEAR else None
 
     def _follow(
         self, image: Image, camera: Camera, time: float
@@ -114,7 +123,8 @@ class LandmarkExtractor:
             if not track.visible:
                 continue
             change = fit.picture.change_since(track.fit.picture) if fit else math.inf
-            if fit and change < UNCHANGED and not track.crowded:
+            track.suspected = bool(track.id and self._referee.doubts(track.id))
+            if fit and change < UNCHANGED and not (track.crowded or track.suspected):
                 unchanged[fit] = track
             elif change > _CHANGED:
                 spotted.append(self._spot(track, fit, image, camera, time))
@@ -174,10 +184,19 @@ class LandmarkExtractor:
         box = np.minimum(np.maximum(fit.box, 0), (camera.width, camera.height) * 2)
         known = self._eye_distances.get(name, self._eye_distances.get(""))
         size = (known or self.settings.eye_distance) / TEMPLATE_EYE_DISTANCE
-        if measured := self._sizes.get(name):
-            size = measured.update(depth, fit.head, camera) or size
+        if self._sizes or depth is not None:
+            size = self._size_of(name).update(depth, fit.head, camera) or size
         head = fit.head.scaled(size)
         return Face(name, box, fit.landmarks, head, crop_eyes(image, camera, head, fit.eyes))
+
+    def _size_of(self, name: str) -> SizeFromDepth:
+        """It belongs to the person, once that is known. Whoever was seen last is kept longest."""
+        key = self._referee.person_of(name) or name
+        earlier = key if key in self._sizes else name
+        self._sizes[key] = self._sizes.pop(earlier, SizeFromDepth())
+        if len(self._sizes) > _MOST_SIZES:
+            del self._sizes[next(iter(self._sizes))]
+        return self._sizes[key]
 
     def _camera_for(self, image: Image, camera: Camera | None) -> Camera:
         height, width = image.shape[:2]

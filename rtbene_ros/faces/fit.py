@@ -12,7 +12,8 @@ from rtbene_ros.geometry.boxes import centre, longer_side
 from rtbene_ros.geometry.head import HeadPose
 
 SURE = 4.0  # presence logit of a face of a face that is surely there; above zero, a track goes on
-UNCOVERED = 0.85  # `Fit.clear` of a face with nothing in front of it
+UNCOVERED = 0.85  # `Fit.clear` of a face with nothing in front of it...
+PLAINLY_CLEAR = 0.95  # ...and beyond doubt: a little that is covered can make a stranger of it
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ class Track:
         self.crowded = False  # whether it touched another face then
         self.detected = False  # whether the detector has ever agreed that this is a face
         self.doubted = False  # whether it has ever looked like somebody who is hidden
+        self.suspected = False  # whether its id seems to have slipped to somebody else
         self.born_at = self.seen_at = self._snapshot_at = time
         self._velocity = 0j  # pixels per second, as x + iy
         self._snapshots = deque([fit], maxlen=_SNAPSHOTS)

@@ -69,6 +69,7 @@ def _subject(subject: Subject, scale: Array | None, landmarks: bool) -> Record:
     head, gaze, attention, screen = subject.head, subject.gaze, subject.attention, subject.screen
     fields: Record = {
         "id": subject.id,
+        "person": subject.person,
         "box": _rounded(_stored(subject.box.reshape(2, 2), scale).ravel(), 1),
         "head": {
             "position": _rounded(head.position),
@@ -92,6 +93,10 @@ def _subject(subject: Subject, scale: Array | None, landmarks: bool) -> Record:
             "on_screen": screen.on_screen,
         },
     }
+    if subject.name:
+        fields["name"] = subject.name
+    if subject.picture:
+        fields["picture"] = True
     if landmarks:
         fields["landmarks"] = _points(subject.landmarks, scale)
     return fields

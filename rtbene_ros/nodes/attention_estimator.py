@@ -11,6 +11,7 @@ from rtbene_ros.nodes.process import Process
 from rtbene_ros.nodes.settings import TargetSettings
 from rtbene_ros.nodes.timing import Moment
 from rtbene_ros.nodes.transforms import Transforms
+from rtbene_ros.results import pictures_among
 from rtbene_ros.settings import AttentionSettings
 
 
@@ -25,6 +26,7 @@ class AttentionEstimatorNode(BaseNode):
         self._aim(self.declare(TargetSettings))
         self.on_change(TargetSettings, self._aim)
         self._attention = self.output(ATTENTION)
+        self._people = self.latest_people()
         self.combine(self._estimate, [GAZES], [DIRECTIONS])
 
     def _aim(self, settings: TargetSettings) -> None:
@@ -37,6 +39,7 @@ class AttentionEstimatorNode(BaseNode):
         poses = {frame: self._transforms.pose_of(frame, moment) for frame in self._frames}
         targets = {frame: pose.position for frame, pose in poses.items() if pose}
         people = [(name, look.origin, look.gaze) for name, look in looks.items()]
+        self._estimator.pictures = pictures_among(self._people())
         found = self._estimator.process(people, moment.time, {**self._listed, **targets})
         self._attention.publish(moment, dict(zip(looks, found, strict=True)))
 

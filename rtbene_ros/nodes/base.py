@@ -1,7 +1,7 @@
 """What all the nodes share: a life cycle, parameters from settings, and channels."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import Any, TypeVar
@@ -12,7 +12,8 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 
 from rtbene_ros.arrays import Image
-from rtbene_ros.nodes.channels import NEWEST, Channel, Input, Output
+from rtbene_ros.nodes.channels import NEWEST, PEOPLE, Channel, Input, Output
+from rtbene_ros.nodes.convert_people import People
 from rtbene_ros.nodes.health import SILENCE, Finding, Health
 from rtbene_ros.nodes.image_input import ImageInput, Listener
 from rtbene_ros.nodes.matching import StampMatcher
@@ -20,6 +21,7 @@ from rtbene_ros.nodes.parameters import Parameters
 from rtbene_ros.nodes.process import Process
 from rtbene_ros.nodes.settings import InputSettings
 from rtbene_ros.nodes.timing import Moment
+from rtbene_ros.results import Identity
 
 _Result = TypeVar("_Result")
 
@@ -114,6 +116,17 @@ class BaseNode(LifecycleNode):
                 action(moment, result)
 
         self._inputs.append(Input(self, channel, receive, depth))
+
+    def latest_people(self) -> Callable[[], Mapping[str, Identity]]:
+        """A function that gives the newest identities, by id. They follow their image's results."""
+        latest = People()
+
+        def keep(_moment: Moment, people: People) -> None:
+            nonlocal latest
+            latest = people
+
+        self.follow(PEOPLE, keep)
+        return lambda: latest.in_view
 
     def combine(
         self,

@@ -20,10 +20,11 @@ class BlinkEstimatorNode(BaseNode):
         self._blinks = self.output(BLINKS)
         self._statistics = self.output(STATISTICS)
         self._events = self.output(EVENTS)
+        self._people = self.latest_people()
         self.follow(SUBJECTS, self._estimate)
 
     def _estimate(self, moment: Moment, faces: dict[str, Face]) -> None:
-        found, events = self._estimator.process(list(faces.values()), moment.time)
+        found, events = self._estimator.process(list(faces.values()), moment.time, self._people())
         self._announce(events, moment)
         self.health.count(moment)
         readings = dict(zip(faces, found, strict=True))

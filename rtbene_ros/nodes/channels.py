@@ -17,6 +17,7 @@ from std_msgs.msg import Header
 from rtbene_ros import msg
 from rtbene_ros.io.clock import FrameClock
 from rtbene_ros.nodes import convert
+from rtbene_ros.nodes.convert_people import from_people, to_people
 from rtbene_ros.nodes.timing import Moment
 
 QUEUE = 10  # depth of the result topics, which are reliable
@@ -57,6 +58,7 @@ def _by_id(
 FACES = Channel("faces", msg.FaceArray, convert.from_detections, convert.to_detections)
 SUBJECTS = _by_id("subjects", msg.SubjectArray, convert.from_face, convert.to_face)
 HEADS = _by_id("subjects/head", msg.HeadArray, convert.from_head, convert.to_head)
+PEOPLE = Channel("subjects/people", msg.PersonArray, from_people, to_people)
 BLINKS = _by_id("subjects/blink", msg.BlinkArray, convert.from_reading, convert.to_reading)
 # A whole room can blink at once, and no event is repeated. Their times are on the stamps' clock.
 EVENTS = Channel("subjects/blink_events", msg.BlinkEvent, convert.from_event, convert.to_event, 100)

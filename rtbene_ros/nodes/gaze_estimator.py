@@ -9,7 +9,7 @@ from tf2_msgs.msg import TFMessage
 from rtbene_ros.gaze.estimator import GazeEstimator
 from rtbene_ros.geometry.directions import aimed_at, to_quaternion
 from rtbene_ros.nodes.base import BaseNode
-from rtbene_ros.nodes.channels import BLINKS, DIRECTIONS, GAZES, QUEUE, SUBJECTS
+from rtbene_ros.nodes.channels import BLINKS, DIRECTIONS, GAZES, PEOPLE, QUEUE, SUBJECTS
 from rtbene_ros.nodes.convert import Look, eyes_of
 from rtbene_ros.nodes.health import OK, WARN, Finding
 from rtbene_ros.nodes.mount import Mount
@@ -17,6 +17,7 @@ from rtbene_ros.nodes.primitives import to_transform
 from rtbene_ros.nodes.process import Process
 from rtbene_ros.nodes.profile_services import ProfileServices
 from rtbene_ros.nodes.timing import Moment
+from rtbene_ros.people.profiles import PersonalProfiles
 from rtbene_ros.results import Face, Gaze
 from rtbene_ros.settings import GazeSettings, RuntimeSettings
 
@@ -31,6 +32,8 @@ class GazeEstimatorNode(BaseNode):
         self._mount = Mount(self)
         self._profiles = ProfileServices(self, self._estimator.profiles, self._mount.transforms)
         self._gazes, self._directions = self.output(GAZES), self.output(DIRECTIONS)
+        personal = PersonalProfiles(self._estimator.profiles)
+        self.follow(PEOPLE, lambda _, people: personal.update(people.in_view))
         self._tf = self.create_publisher(TFMessage, "/tf", QUEUE)
         self._matcher = self.combine(self._estimate, [SUBJECTS], [BLINKS])
 

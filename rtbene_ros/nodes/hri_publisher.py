@@ -1,4 +1,4 @@
-"""subjects, subjects/blink and image_raw -> the face topics of REP-155 (ROS4HRI)."""
+"""The results and image_raw -> the topics of REP-155 (ROS4HRI)."""
 
 import math
 import time
@@ -24,12 +24,14 @@ from rtbene_ros.arrays import Image
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.boxes import centre, longer_side
 from rtbene_ros.nodes.base import BaseNode
-from rtbene_ros.nodes.channels import BLINKS, QUEUE, SUBJECTS
+from rtbene_ros.nodes.channels import ATTENTION, BLINKS, PEOPLE, QUEUE, SUBJECTS
+from rtbene_ros.nodes.health import Finding
+from rtbene_ros.nodes.hri_persons import HriPersons
 from rtbene_ros.nodes.images import from_bgr
 from rtbene_ros.nodes.process import Process
 from rtbene_ros.nodes.settings import HriSettings
 from rtbene_ros.nodes.timing import Moment
-from rtbene_ros.results import BlinkReading, Eyes, Face
+from rtbene_ros.results import BlinkReading, Eyes, Face, pictures_among
 
 _TOPICS = {
     "roi": NormalizedRegionOfInterest2D,
@@ -53,11 +55,12 @@ class _Face:
 
 
 class HriPublisherNode(BaseNode):
-    """Works only while somebody subscribes to the list of faces, as all HRI software does."""
+    """Works only while somebody subscribes to faces or persons, as all HRI software does."""
 
     def __init__(self, process: Process) -> None:
         super().__init__(process)
-        self._prefix = self.declare(HriSettings).hri_namespace.rstrip("/") + "/faces"
+        namespace = self.declare(HriSettings).hri_namespace.rstrip("/")
+        self._prefix = f"{namespace}/faces"
         try:
             self._tracked = self.create_publisher(IdsList, f"{self._prefix}/tracked", QUEUE)
         except InvalidTopicNameException as error:
@@ -69,12 +72,22 @@ class HriPublisherNode(BaseNode):
         self._matcher.needed.add(_IMAGE)
         self.follow(BLINKS, self._on_blinks)
         self.on_image(self._on_image)
-        self.work_only_while(self._tracked.get_subscription_count)
+        self._persons = persons = HriPersons(self, namespace)
+        self.combine(persons.publish, [PEOPLE, SUBJECTS])
+        self.follow(ATTENTION, persons.publish_gazes)
+        self.work_only_while(
+            lambda: self._tracked.get_subscription_count() or persons.has_subscribers()
+        )
         self.every(1.0, self._forget)
+        self.every(1.0, persons.tend)
+
+    def check(self) -> list[Finding]:
+        return [self._persons.check()]
 
     def on_input_ended(self, last: Moment) -> None:
         """Listeners keep a face until a list comes without it."""
         self._tracked.publish(IdsList(header=last.header))
+        self._persons.publish_nobody(last)
 
     def _forget(self) -> None:
         self._matcher.stop_waiting()
@@ -88,7 +101,10 @@ class HriPublisherNode(BaseNode):
             self._matcher.add(_IMAGE, moment, image)
 
     def _publish(self, moment: Moment, parts: dict[str, Any]) -> None:
-        subjects: dict[str, Face] = parts[SUBJECTS.topic]
+        pictures = pictures_among(
+            self._persons.people.in_view
+        )  # a manager makes a person of any face
+        subjects = {name: it for name, it in parts[SUBJECTS.topic].items() if name not in pictures}
         for subject in subjects.values():
             if subject.id not in self._faces:
                 self._faces[subject.id] = _Face(self._advertise(subject.id))

@@ -1,4 +1,4 @@
-"""image_raw, camera_info, faces and depth -> subjects, subjects/head and the frames face_<id>."""
+"""image_raw, camera_info, faces, depth -> subjects, subjects/head, subjects/people, face_<id>."""
 
 import time
 
@@ -20,6 +20,7 @@ from rtbene_ros.nodes.health import OK, WARN, Finding
 from rtbene_ros.nodes.image_input import ImageInput
 from rtbene_ros.nodes.mount import Mount
 from rtbene_ros.nodes.optical_frame import OpticalFrame
+from rtbene_ros.nodes.people import PeopleTopics
 from rtbene_ros.nodes.primitives import to_transform
 from rtbene_ros.nodes.process import Process
 from rtbene_ros.nodes.timing import Moment
@@ -39,7 +40,8 @@ class LandmarkExtractorNode(BaseNode):
     def __init__(self, process: Process) -> None:
         super().__init__(process)
         settings, runtime = self.declare(LandmarkSettings), self.declare(RuntimeSettings)
-        self._extractor = LandmarkExtractor(settings, runtime)
+        self._people = PeopleTopics(self, runtime)
+        self._extractor = LandmarkExtractor(settings, runtime, self._people.recogniser)
         self.on_change(LandmarkSettings, self._extractor.configure)
         self._subjects, self._heads = self.output(SUBJECTS), self.output(HEADS)
         self._mount = Mount(self)
@@ -114,6 +116,7 @@ class LandmarkExtractorNode(BaseNode):
             self._tf.publish(TFMessage(transforms=[_frame(moment.header, it) for it in faces]))
         self._subjects.publish(moment, {face.id: face for face in faces})
         self._heads.publish(moment, {face.id: face.head for face in faces})
+        self._people.publish(moment, image, faces)  # last, so that no other result waits for it
 
     def _in_optical_frame(self, moment: Moment, faces: list[Face]) -> Moment:
         return moment if self.optical_frame else moment.in_frame(self._optical.of(moment, faces))
@@ -143,6 +146,7 @@ class LandmarkExtractorNode(BaseNode):
             encoding,
             self._calibration,
             self._faces(images_are_sound=encoding.level == OK),
+            self._people.check(),
             *self._optical.check(),
         ]
         return [*findings, depth] if self._depth or depth.level != OK else findings

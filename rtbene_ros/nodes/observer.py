@@ -1,5 +1,6 @@
 """Blinks, gaze and attention -> subjects/episodes and subjects/summary."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from rtbene_ros import msg
 from rtbene_ros.geometry.directions import from_angles
 from rtbene_ros.nodes.base import BaseNode
-from rtbene_ros.nodes.channels import ATTENTION, BLINKS, EVENTS, GAZES, QUEUE
+from rtbene_ros.nodes.channels import ATTENTION, BLINKS, DIRECTIONS, EVENTS, GAZES, QUEUE
 from rtbene_ros.nodes.primitives import to_stamp, to_vector
 from rtbene_ros.nodes.process import Process
 from rtbene_ros.nodes.timing import Moment, shifted
@@ -31,7 +32,7 @@ class ObserverNode(BaseNode):
         self._summary_is_due = False
         self._episodes = self.create_publisher(msg.Episode, "subjects/episodes", EVENTS.depth)
         self._summary = self.create_publisher(msg.SummaryArray, "subjects/summary", QUEUE)
-        self.combine(self._observe, [GAZES], [BLINKS, ATTENTION], QUEUE)
+        self.combine(self._observe, [GAZES], [BLINKS, ATTENTION, DIRECTIONS], QUEUE)
         self.follow(EVENTS, self._on_event, EVENTS.depth)
         self.work_only_while(self._has_subscribers)
         self.every(1.0, self._summarise)
@@ -50,7 +51,10 @@ class ObserverNode(BaseNode):
         seen = []
         for name, look in parts[GAZES.topic].items():
             closed = readings[name].eyes.closed if name in readings else None
-            seen.append(Sighting.of(name, closed, look.gaze, attention.get(name)))
+            attends, direction = attention.get(name), parts.get(DIRECTIONS.topic, {}).get(name)
+            if attends and direction and direction.gaze:  # the attention's message does not say it
+                attends = replace(attends, by_head=direction.gaze.by_head)
+            seen.append(Sighting.of(name, closed, look.gaze, attends))
         self._last = moment
         self._announce(self._observer.update(moment.time, seen))
 

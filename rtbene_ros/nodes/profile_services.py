@@ -17,6 +17,7 @@ from rtbene_ros.msg import Profile, ProfileArray
 from rtbene_ros.nodes.channels import LATCHED
 from rtbene_ros.nodes.health import OK, WARN, Finding
 from rtbene_ros.nodes.primitives import from_xyz
+from rtbene_ros.nodes.services import chosen_subject, serve
 from rtbene_ros.nodes.timing import Moment
 from rtbene_ros.nodes.transforms import Transforms
 from rtbene_ros.results import Face, Gaze
@@ -64,20 +65,10 @@ class ProfileServices:
         self._publisher.publish(ProfileArray(subjects=bound))
 
     def _serve(self, action: Callable[[str, Any, Any], None], request: Any, response: Any) -> Any:
-        try:
-            action(self._subject(request.id), request, response)
-        except RtbeneError as error:
-            response.message = str(error)
-        else:
-            response.success = True
-        return response
+        def for_subject(request: Any, response: Any) -> None:
+            action(chosen_subject(request.id, self._in_view), request, response)
 
-    def _subject(self, name: str) -> str:
-        if name in self._in_view or (not name and len(self._in_view) == 1):
-            return name or self._in_view[0]
-        raise RtbeneError(
-            f"give the id of somebody in view: {', '.join(self._in_view) or 'nobody is'}"
-        )
+        return serve(for_subject, request, response)
 
     def _bind(self, subject: str, request: Any, response: Any) -> None:
         self._profiles.bind(subject, request.profile)

@@ -43,6 +43,7 @@ class VisualiserNode(BaseNode):
         self._matcher = self.combine(
             self._draw, [SUBJECTS], [BLINKS, GAZES, SCREEN, REGIONS], depth
         )
+        self._people = self.latest_people()
         self.on_image(self._on_image)
         self.work_only_while(lambda: self._wants_image() or self._markers.get_subscription_count())
 
@@ -83,6 +84,7 @@ class VisualiserNode(BaseNode):
                 None,
                 screen.points.get(name),
                 regions.get(name),
+                *self._people().get(name, ()),
             )
             for name, face in parts[SUBJECTS.topic].items()
         ]

@@ -5,16 +5,18 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from rtbene_ros.geometry.face_patch import FacePatch
 from rtbene_ros.geometry.paper_patches import GridPatch, LevelledPatch, TwoEyePatch
 from rtbene_ros.geometry.patches import PatchSpec
 
 FORMAT_VERSION = 2
-Patch = PatchSpec | GridPatch
+Patch = PatchSpec | GridPatch | FacePatch
 _KINDS: dict[str, type[Patch]] = {
     "normalised": PatchSpec,
     "levelled": LevelledPatch,
     "two-eye": TwoEyePatch,
     "grid": GridPatch,
+    "face": FacePatch,
 }
 
 

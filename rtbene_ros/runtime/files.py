@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,20 @@ from rtbene_ros.errors import RtbeneError
 MARK = "Made by rtbene_ros"  # in the metadata of our videos, pictures and pages
 _ENDS = 8192  # bytes at each end of a file, where formats keep their metadata
 _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+_NAME = re.compile(r"\w[\w .-]{0,59}")
+
+
+def user_folder(given: str, kind: str) -> Path:
+    """The folder that a setting gives, or else the user's own for files of this kind."""
+    home = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share")
+    return Path(given or home / "rtbene_ros" / kind).expanduser()
+
+
+def check_name(name: str, kind: str) -> str:
+    """Return a name that is safe as a file's, and refuse one that could lead out of its folder."""
+    if not (isinstance(name, str) and _NAME.fullmatch(name)):
+        raise RtbeneError(f"{name!r} is no {kind} name; use letters, digits, spaces and . - _")
+    return name
 
 
 @contextmanager

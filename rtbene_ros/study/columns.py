@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from rtbene_ros.io.records import Record, events_of
 from rtbene_ros.io.summaries import Cell, WriteRow, as_text
+from rtbene_ros.results import TargetKind
 from rtbene_ros.study.episodes import Episode, EpisodeKind
 from rtbene_ros.study.observer import LOOK_KINDS, yaw_and_pitch
 from rtbene_ros.study.recording import Output, Seen
@@ -26,6 +27,7 @@ class FrameTable(Output):
         *("right_closed", "right_probability", "right_openness"),
         *("attention", "target", "attention_probability", "mutual", "screen_x", "screen_y"),
         *("box_left", "box_top", "box_right", "box_bottom"),
+        "attention_by_head",
     )
     PUPILS = tuple(f"{side}_pupil_{axis}" for side in _SIDES for axis in "xy")
     LANDMARKS = tuple(f"{axis}_{index}" for index in range(_LANDMARKS) for axis in "xy")
@@ -47,6 +49,7 @@ class FrameTable(Output):
             row += _look_cells(seen)
             row += subject["screen"]["pixels"] if subject.get("screen") else (None, None)
             row += subject["box"]
+            row.append(int(look.by_head) if (look := seen.sighting.attention) else None)
             for side in _SIDES if self._pupils else ():
                 row += eyes.get("pupils", {}).get(side) or (None, None)
             if self._landmarks:
@@ -159,10 +162,11 @@ def _eye_cells(closed: bool | None, probability: float, openness: float) -> Iter
 
 def _look_cells(seen: Seen) -> Iterable[Cell]:
     look = seen.sighting.attention
-    if not look or look.kind not in LOOK_KINDS:
+    if not look or look.kind is TargetKind.UNKNOWN:
         return None, None, None, None
     probability = round(look.probability, 4)
-    return LOOK_KINDS[look.kind].value, _name(look.target), probability, int(look.mutual)
+    kind = LOOK_KINDS.get(look.kind, look.kind)
+    return kind.value, _name(look.target), probability, int(look.mutual)
 
 
 def _degrees(angle: float) -> float:

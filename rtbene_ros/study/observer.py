@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import dataclass
 
+from rtbene_ros.blink.statistics import MAX_FRAME_TIME
 from rtbene_ros.gaze.attention import MAX_GAP
 from rtbene_ros.geometry.directions import angles_of
 from rtbene_ros.results import Attention, BlinkEvent, Gaze, Result, TargetKind
@@ -12,7 +13,6 @@ from rtbene_ros.settings import EpisodeSettings
 from rtbene_ros.study.episodes import Episode, EpisodeKind, Fixations, Run, Runs
 from rtbene_ros.study.summary import Summary
 
-_MAX_FRAME_TIME = 0.5  # seconds that one frame can speak for
 LOOK_KINDS = {
     TargetKind.CAMERA: EpisodeKind.EYE_CONTACT,
     TargetKind.OBJECT: EpisodeKind.LOOK_AT_TARGET,
@@ -64,7 +64,7 @@ class _Follower:
         summary.time_closed += elapsed if seen.closed else 0.0
         unreadable = (EpisodeKind.UNREADABLE, "") if seen.closed is None else None
         runs = self._unreadable.update(time, unreadable)
-        if seen.gaze and (look := seen.attention) and look.kind in LOOK_KINDS:
+        if (look := seen.attention) and look.kind in LOOK_KINDS and (seen.gaze or look.by_head):
             runs += self._looks.update(time, (LOOK_KINDS[look.kind], look.target))
             mutual = (EpisodeKind.MUTUAL_GAZE, look.target) if look.mutual else None
             runs += self._mutual.update(time, mutual)
@@ -129,7 +129,7 @@ class Observer:
     ) -> list[Episode]:
         """Take a frame at a time in seconds, and give the episodes that are now known."""
         ended = self.finish() if time < self._time else self._expire(time)
-        elapsed, self._time = min(max(time - self._time, 0.0), _MAX_FRAME_TIME), time
+        elapsed, self._time = min(max(time - self._time, 0.0), MAX_FRAME_TIME), time
         found = []
         for sighting in seen:
             person, is_new = sighting.person, sighting.person not in self._people

@@ -1,5 +1,6 @@
 """Who is who in a recording: numbers by order of appearance, and a user's corrections."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count
@@ -62,6 +63,36 @@ def read_corrections(path: str | Path) -> list[Correction]:
         ]
 
 
+class Roll:
+    """Who the ids of one recording turn out to be, from a first pass over its records."""
+
+    def __init__(self) -> None:
+        self._people: dict[str, str] = {}  # by id
+        self._names: dict[str, str] = {}  # by person
+        self._lifeless = Counter[str]()  # frames as a picture, less those as a person
+
+    def add(self, record: Record) -> None:
+        """What is said later counts for the earlier frames too."""
+        in_view = {subject.get("person") for subject in record["subjects"]}
+        for subject in record["subjects"]:
+            self._lifeless[subject["id"]] += 1 if subject.get("picture") else -1
+            if person := subject.get("person"):
+                self._people[subject["id"]] = person
+                self._names[person] = subject.get("name") or self._names.get(person, person)
+            elif self._people.get(subject["id"]) in in_view - {None}:  # another face is theirs
+                del self._people[subject["id"]]
+
+    @property
+    def known(self) -> dict[str, str]:
+        """The name or number of each id that has one."""
+        return {subject: self._names[person] for subject, person in self._people.items()}
+
+    @property
+    def pictures(self) -> set[str]:
+        """The ids that were taken for pictures most of the time."""
+        return set(+self._lifeless)
+
+
 class Tracks:
     """Numbers one recording's tracks p1, p2, ... as they appear; on one frame, from the left.
 
@@ -83,13 +114,34 @@ class Tracks:
             self.order[subject["id"]] = len(self.order)
 
 
-class Cast:
-    """One recording's people, after the corrections."""
+class Captions:
+    """What a video calls each id, as its frames come: the name or number that the tables have.
 
-    def __init__(
-        self, source: str, known: Mapping[str, str], corrections: Iterable[Correction]
-    ) -> None:
-        self._source, self._tracks = source, Tracks(known)
+    With `recognition`, somebody is "?" until it is known who they are.
+    """
+
+    def __init__(self, recognition: bool) -> None:
+        self._tracks = None if recognition else Tracks()
+        self._names: dict[str, str] = {}
+
+    def of(self, record: Record) -> Mapping[str, str]:
+        """Take the next frame."""
+        if self._tracks:
+            self._tracks.add(record)
+            return self._tracks.names
+        self._names = {
+            it["id"]: it.get("name") or it["person"] or self._names.get(it["id"], "?")
+            for it in record["subjects"]
+        }
+        return self._names
+
+
+class Cast:
+    """One recording's people, after the corrections. `pictures` are the ids of posters."""
+
+    def __init__(self, source: str, roll: Roll, corrections: Iterable[Correction]) -> None:
+        self._source, self._tracks = source, Tracks(roll.known)
+        self.pictures = roll.pictures
         self._corrections = [it for it in corrections if it.is_for(source)]
         self._renamed: dict[str, str | None] = {}
         for it in sorted(self._corrections, key=lambda it: it.follows):

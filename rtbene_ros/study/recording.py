@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rtbene_ros.gaze.attention import AttentionEstimator
+from rtbene_ros.gaze.heading import head_gaze
 from rtbene_ros.gaze.targets import Target
+from rtbene_ros.geometry.directions import from_quaternion
 from rtbene_ros.io.records import Record, events_of
 from rtbene_ros.results import Attention, Gaze, TargetKind
 from rtbene_ros.settings import AttentionSettings
@@ -46,9 +48,8 @@ class Retargeting:
 
     def looks(self, time: float, subjects: list[Record]) -> list[Attention]:
         """One for each subject of a frame."""
-        people = [
-            (it["id"], np.array(it["head"]["position"]), _gaze(it["gaze"])) for it in subjects
-        ]
+        people = [(it["id"], np.array(it["head"]["position"]), _gaze(it)) for it in subjects]
+        self._estimator.pictures = [it["id"] for it in subjects if it.get("picture")]
         return self._estimator.process(people, time, self._targets)
 
 
@@ -75,6 +76,8 @@ class Recording:
         seen = []
         for index, (person, subject) in enumerate(people.items()):
             look = looks[index] if looks else _attention(subject.get("attention"))
+            if subject["id"] in cast.pictures:
+                look = None
             gaze = yaw_and_pitch(*subject["gaze"]["direction"]) if subject["gaze"] else None
             sighting = Sighting(person, subject["eyes"]["closed"], gaze, self._named(look, person))
             seen.append(Seen(cast.track(subject["id"]), subject, sighting))
@@ -92,17 +95,21 @@ class Recording:
             output.end_recording(self._source, summaries)
 
     def _named(self, look: Attention | None, own_name: str) -> Attention | None:
-        """A look at somebody who was dropped is a look away."""
+        """A look at somebody who was dropped, or at a picture, is a look away."""
         if not look or look.kind is not TargetKind.PERSON:
             return look
         other = self._cast.person(look.target)
-        if other and other != own_name:
+        if other and other != own_name and look.target not in self._cast.pictures:
             return replace(look, target=other)
         return replace(look, kind=TargetKind.NOTHING, target="", mutual=False)
 
 
-def _gaze(fields: Record | None) -> Gaze | None:
-    if not fields:
+def _gaze(subject: Record) -> Gaze | None:
+    """The head's direction where that stood in for the eyes'."""
+    if (subject.get("attention") or {}).get("by_head"):
+        head = subject["head"]
+        return head_gaze(np.array(head["position"]), from_quaternion(*head["orientation"])[:, 0])
+    if not (fields := subject["gaze"]):
         return None
     direction = np.array(fields["direction"])
     return Gaze(np.array(fields["origin"]), direction, fields["uncertainty"], direction)
@@ -112,4 +119,4 @@ def _attention(fields: Record | None) -> Attention | None:
     if not fields:
         return None
     values = fields["target"], fields["probability"], fields["duration"], fields["mutual"]
-    return Attention(TargetKind(fields["kind"]), *values)
+    return Attention(TargetKind(fields["kind"]), *values, fields.get("by_head", False))

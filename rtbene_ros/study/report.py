@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
+from rtbene_ros.blink.statistics import MIN_TIME
 from rtbene_ros.gaze.targets import Target
 from rtbene_ros.io.records import Record
 from rtbene_ros.runtime.files import MARK, written_whole
@@ -17,7 +18,7 @@ from rtbene_ros.study.charts import CELL, Spans, clock_time, gaze_map, timeline
 from rtbene_ros.study.episodes import Episode, EpisodeKind
 from rtbene_ros.study.portraits import Portraits
 from rtbene_ros.study.recording import Output, Seen
-from rtbene_ros.study.summary import MIN_TIME, Summary
+from rtbene_ros.study.summary import Summary
 
 _LEAST_LISTED, _MOST_LISTED = 0.5, 30  # the seconds and the number of stretches that are spelt out
 _LANES = {  # the name and the style of each

@@ -11,9 +11,10 @@ from pathlib import Path
 from rtbene_ros.errors import RtbeneError, naming
 from rtbene_ros.gaze.targets import Target, to_target
 from rtbene_ros.io.records import Record
+from rtbene_ros.study.people import Roll
 
 _log = logging.getLogger(__name__)
-_NAMED = re.compile(r'"person": ?"')
+_NAMED = re.compile(r'"person": ?"|"picture":')
 _MAX_LINE = 50_000_000  # characters
 
 
@@ -23,7 +24,7 @@ class ResultFile:
     def __init__(self, path: Path) -> None:
         self.path, self._line = path, 0
         self.targets: dict[str, Target] = {}
-        self.known: dict[str, dict[str, str]] = defaultdict(dict)  # `person`, by source and id
+        self.rolls: dict[str, Roll] = defaultdict(Roll)  # by source
         self.has_faces = self.has_landmarks = self.has_pupils = False
         with self.blamed():
             for line in self._lines(warn=True):
@@ -62,9 +63,7 @@ class ResultFile:
     def _note(self, record: Record) -> None:
         for name, fields in record.get("targets", {}).items():
             self.targets[name] = to_target(name, fields)
-        for subject in record["subjects"]:
-            if subject.get("person"):
-                self.known[record["source"]].setdefault(subject["id"], subject["person"])
+        self.rolls[record["source"]].add(record)
 
 
 def _is_cut_off(line: str) -> bool:

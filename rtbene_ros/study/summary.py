@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from rtbene_ros.blink.statistics import MIN_TIME
 from rtbene_ros.study.episodes import Episode, EpisodeKind
 
-MIN_TIME = 10.0  # seconds that a rate, a share or a mean must rest on
 LOOKS = (
     EpisodeKind.EYE_CONTACT,
     EpisodeKind.LOOK_AT_TARGET,

@@ -68,7 +68,7 @@ def make_tables(
         used: set[Correction] = set()
         with file.blamed():
             for (source, _), records in groupby(file, _RecordingKey()):
-                cast = Cast(source, file.known.get(source, {}), corrections)
+                cast = Cast(source, file.rolls[source], corrections)
                 again = None if targets is None else Retargeting(targets, AttentionSettings())
                 recording = Recording(source, cast, Observer(settings), again, outputs)
                 for record in records:

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pictures import as_a_stranger
 
 from rtbene_lab.datasets.archive import Archive
+from rtbene_lab.datasets.finder import FaceFinder
 from rtbene_lab.datasets.tables import HEAD_POSES
 from rtbene_lab.evaluation.scenes import SCENES, TrackingScore, cut_out_head, play
 from rtbene_ros.faces.appearance import Appearance
@@ -80,10 +82,12 @@ def test_a_fit_that_the_detector_never_confirms_gets_no_id():
 
 @pytest.fixture(scope="module", params=["demo", "grid", "zju"])
 def heads(request):
-    if request.param == "demo":  # with one person in the clip, the other is her, lit from one side
+    if request.param == "demo":  # with one person in the clip, the other is made of her
         head = cut_out_head(fetch(DEMO_CLIP), first_frame=240)
         light = np.geomspace(0.3, 1.6, head[0].shape[1])[:, None]
-        return head, [np.clip(image[:, ::-1] * light, 0, 255).astype(np.uint8) for image in head]
+        finder = FaceFinder()
+        other = [as_a_stranger(image, finder.in_portrait(image)) for image in head[:120]]
+        return head, [np.clip(image[:, ::-1] * light, 0, 255).astype(np.uint8) for image in other]
     pattern = {"grid": "demo/grid_s*.mp4", "zju": "blink/zju/val/*FNN.mp4"}[request.param]
     return tuple(map(cut_out_head, sorted(request.getfixturevalue("data").glob(pattern))[:2]))
 

@@ -1,4 +1,5 @@
 import csv
+import os
 import zipfile
 from collections import defaultdict
 from pathlib import Path
@@ -61,3 +62,12 @@ def little_data(data, tmp_path_factory):
             (root / file).parent.mkdir(parents=True, exist_ok=True)
             (root / file).symlink_to(data / file)
     return root
+
+
+@pytest.fixture(scope="session")
+def peers():
+    """The teachers' folder. Their library reports usage, so run such a test without a network."""
+    pytest.importorskip("openvino")
+    if "RTBENE_PEERS" not in os.environ:
+        pytest.skip("RTBENE_PEERS does not name the peers' models")
+    return Path(os.environ["RTBENE_PEERS"])

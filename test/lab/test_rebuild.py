@@ -11,16 +11,19 @@ from rtbene_ros.runtime.description import Description
 from rtbene_ros.weights import WEIGHTS
 
 
-def rebuild(data, folder):
+def rebuild(data, peers, folder):
     """The commands that it ran."""
     command = [sys.executable, "-m", "rtbene_ros", "rebuild", data, "--trial", "--run", folder]
+    command += "--peers", peers
     finished = subprocess.run(command, capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr[-3000:]
     return [line for line in finished.stderr.splitlines() if line.startswith("rtbene: rtbene ")]
 
 
-def test_a_trial_makes_every_shipped_file_and_goes_on_where_it_stopped(little_data, clip, tmp_path):
-    assert len(rebuild(little_data, tmp_path)) == 13
+def test_a_trial_makes_every_shipped_file_and_goes_on_where_it_stopped(
+    little_data, peers, clip, tmp_path
+):
+    assert len(rebuild(little_data, peers, tmp_path)) == 15
     rebuilt = {file.name: file.read_bytes() for file in (tmp_path / "weights").iterdir()}
     shipped = {file.name: file.read_bytes() for file in WEIGHTS.glob("[!_]*")}
     assert rebuilt.keys() == shipped.keys()
@@ -33,10 +36,12 @@ def test_a_trial_makes_every_shipped_file_and_goes_on_where_it_stopped(little_da
         assert (ours.recipe["command"], ours.recipe["steps"]) == (f"rtbene train {ours.task}", 4)
 
     (tmp_path / "weights/screen.tflite").unlink()
-    (again,) = rebuild(little_data, tmp_path)
+    (again,) = rebuild(little_data, peers, tmp_path)
     assert again.endswith("--resume")
     assert (tmp_path / "weights/screen.tflite").read_bytes() == rebuilt["screen.tflite"]
-    assert_one_line_error(rtbene("rebuild", little_data, "--run", tmp_path), "other options")
+    assert_one_line_error(
+        rtbene("rebuild", little_data, "--peers", peers, "--run", tmp_path), "other options"
+    )
 
     everything = [
         "--eye-regions",

@@ -289,6 +289,8 @@ def test_ros4hri_keeps_nothing_of_faces_that_have_gone(graph, look, portrait, mo
         ("NormalizedRegionOfInterest2D", "2e50c93f1ca166ee"),
         ("FacialLandmarks", "f1d6b0ba159f4d6b"),
         ("FacialActionUnits", "43f431104624b6ff"),
+        ("Gaze", "e8c46fafadbeca43"),
+        ("IdsMatch", "1c649d4a87ca2d4f"),
     ],
 )
 def test_the_hri_messages_are_those_of_the_real_package(graph, name, start):

@@ -1,0 +1,118 @@
+"""Faces with the teacher's descriptors: real ones, and many more that are blended from them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.special import expit
+from tqdm import tqdm
+
+from rtbene_lab.datasets import photographs
+from rtbene_lab.datasets.finder import FaceFinder
+from rtbene_lab.datasets.splits import Split
+from rtbene_lab.evaluation.descriptor_peer import IntelDescriptor
+from rtbene_ros.arrays import Array, Image
+from rtbene_ros.errors import RtbeneError
+from rtbene_ros.geometry.directions import unit
+from rtbene_ros.geometry.face_patch import KEY_POINTS, cut_square, key_points, similarity
+from rtbene_ros.runtime.files import written_whole
+
+TILE = 72  # pixels along the stored square
+_SIDE = IntelDescriptor.SIDE
+_SETS = photographs.fairface, photographs.hard_eyes, photographs.london
+_MOST_ASIDE = 0.13  # of the nose from the square's middle: further than a face is described
+_ALIKE_POSES = 400  # a face is blended with one of so many, whose key points lie nearest
+_RESHAPING = 1.6  # pixels: the spread of a smooth warp, which makes another face of a blend
+_PIXELS = np.dstack(np.meshgrid(*[np.arange(_SIDE, dtype=np.float32)] * 2))
+
+
+@dataclass(frozen=True)
+class Identities:
+    """The first `real` rows are photographs, and the rest are blends."""
+
+    tiles: Image  # N x TILE x TILE grey, with the face at `KEY_POINTS`
+    descriptors: Array  # N x 256
+    real: int
+
+    @classmethod
+    def read(cls, path: Path) -> "Identities":
+        """From a file of `write_identities`."""
+        try:
+            with np.load(path) as stored:
+                return cls(stored["tiles"], stored["descriptors"], int(stored["real"]))
+        except (OSError, ValueError, KeyError) as error:
+            raise RtbeneError(f"{path} is not a file from `rtbene label-faces`") from error
+
+
+def write_identities(data: Path, teacher: IntelDescriptor, output: Path, count: int) -> None:
+    """Label `count` faces of the training people: each photograph, and then blends."""
+    squares, places = squares_of(data, "train", count)
+    tiles = np.empty((count, TILE, TILE), np.uint8)
+    descriptors = np.empty((count, 256), np.float16)
+    blender = _Blender(squares, places)
+    for row in tqdm(range(count), desc="labelling", disable=None):
+        if row < len(squares):
+            square = squares[row]
+            descriptors[row] = unit(teacher.describe(square) + teacher.describe(square[:, ::-1]))
+        else:
+            square = blender.blend(np.random.default_rng(row))
+            descriptors[row] = teacher.describe(square)
+        grey = cv2.cvtColor(square, cv2.COLOR_BGR2GRAY)
+        tiles[row] = cv2.resize(grey, (TILE, TILE), interpolation=cv2.INTER_AREA)
+    with written_whole(output) as part, part.open("wb") as file:
+        np.savez(file, tiles=tiles, descriptors=descriptors, real=len(squares))
+
+
+def squares_of(data: Path, split: Split, most: int) -> tuple[list[Image], Array]:
+    """The teacher's square of each face, and where its key points lie there: N x 5 x 2 shares."""
+    pictures: Iterable[photographs.Photograph] = chain(*(load(data, split) for load in _SETS))
+    finder, squares, places = FaceFinder(), list[Image](), []
+    for picture in tqdm(pictures, desc="finding faces", disable=None):
+        if face := finder.in_portrait(picture.image):
+            points = key_points(face.landmarks)
+            place = cv2.transform(points[None], similarity(points, KEY_POINTS))[0]
+            if abs(place[2, 0] - 0.5) < _MOST_ASIDE:
+                squares.append(cut_square(picture.image, points, KEY_POINTS, _SIDE))
+                places.append(place)
+        if len(squares) == most:
+            break
+    return squares, np.array(places)
+
+
+class _Blender:
+    """Makes people who do not exist, from two faces in nearly the same pose."""
+
+    def __init__(self, squares: list[Image], places: Array) -> None:
+        mirrored = places[:, [1, 0, 2, 4, 3]] * (-1, 1) + (1, 0)
+        self._squares = squares + [square[:, ::-1] for square in squares]
+        poses = np.concatenate([places, mirrored]).reshape(-1, 10)
+        self._alike = KDTree(poses).query(poses, min(_ALIKE_POSES, len(poses)))[1]
+
+    def blend(self, rng: np.random.Generator) -> Image:
+        row = rng.integers(len(self._squares))
+        first = self._squares[row]
+        second = self._squares[rng.choice(self._alike[row])]
+        second = second * (_lighting(first) / _lighting(second))
+
+        field: Array = rng.normal(0, 1, (rng.integers(3, 7), 2)).astype(np.float32)
+        field = np.hstack([field, field[:, :1]])  # the same on both sides, as a face is
+        field = cv2.resize(field, (_SIDE, _SIDE), interpolation=cv2.INTER_CUBIC)
+        share = expit(field * np.float32(rng.uniform(0.5, 6)))[..., None]
+        blended = cv2.convertScaleAbs(first + share * (second - first))
+        across, down = cv2.split(_reshaping(rng))
+        return cv2.remap(blended, across, down, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
+
+
+def _lighting(square: Image) -> Array:
+    coarse = cv2.resize(square, (2, 2), interpolation=cv2.INTER_AREA).astype(np.float32)
+    return cv2.resize(coarse + 10, (_SIDE, _SIDE))
+
+
+def _reshaping(rng: np.random.Generator) -> Array:
+    moves = rng.normal(0, _RESHAPING, (7, 7, 2)).astype(np.float32)
+    moves += moves[:, ::-1] * (-1, 1)
+    return _PIXELS + cv2.resize(moves / 2**0.5, (_SIDE, _SIDE), interpolation=cv2.INTER_CUBIC)
