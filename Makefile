@@ -34,7 +34,7 @@ setup-test: setup
 
 setup-lab: setup-test
 	$(INSTALL) --requirement requirements/lab.txt
-	$(INSTALL) --no-deps 'face-alignment>=1.5'
+	$(INSTALL) --no-deps 'face-alignment>=1.5' openvino
 	$(ACTIVATE) python -c 'from rtbene_ros.runtime.downloads import *; fetch(IRIS_MODEL)'
 	$(ACTIVATE) python -c 'import timm; [timm.create_model(it, True) for it in "$(BACKBONES)".split()]'
 

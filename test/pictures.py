@@ -25,6 +25,14 @@ def write_video(path, images, codec="libx264", rate=_RATE, **options):
     return path
 
 
+def twins(portrait, shift):
+    """A 720p frame with the same head twice, 120 pixels apart, and `shift` to the right."""
+    head = cv2.resize(portrait[:, 300:600], None, fx=0.4, fy=0.4, interpolation=cv2.INTER_AREA)
+    image = np.full((720, 1280, 3), 60, np.uint8)
+    image[290 : 290 + len(head), 460 + shift : 700 + shift] = np.hstack([head, head])
+    return image
+
+
 def placed(image, subject, face_width, centre, size):
     """A picture of `size` with the subject's face at `centre`, `face_width` pixels wide."""
     zoom = face_width / (subject.box[2] - subject.box[0])

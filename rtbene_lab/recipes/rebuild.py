@@ -47,6 +47,7 @@ class Rebuild:
         eyes = data, "--renders", renders
 
         self._write(self.weights / "head_template.csv", "train", "head-template", data)
+        self._head()
         self._write(renders, "render", data / "eye_model", *self._count(160_000, trial=200))
         self._train("blink", self.weights / "blink.tflite", *eyes)
         for seed in (0, 1):
@@ -70,6 +71,14 @@ class Rebuild:
             options.append("--given-boxes")
         self._train("screen", self.weights / "screen.tflite", *options)
         return self.weights
+
+    def _head(self) -> None:
+        result, options = self.weights / "head.tflite", (self.data, "--peers", self.peers)
+        if self.trial:  # its own finds no faces for the later steps, so they get the shipped one
+            self._train("head", self.run.folder / result.name, *options, "--turned", 24)
+            shutil.copyfile(weights.WEIGHTS / result.name, result)
+        else:
+            self._train("head", result, *options)
 
     def _count(self, whole: int | None, trial: int) -> list[str]:
         count = trial if self.trial else whole

@@ -7,7 +7,7 @@ import pytest
 from commands import assert_one_line_error, records, rtbene
 
 from rtbene_ros.io.reading import Source
-from rtbene_ros.runtime.downloads import DEMO_CLIP, FACE_MESH, FACE_MODELS, fetch
+from rtbene_ros.runtime.downloads import DEMO_CLIP, FACE_DETECTOR, FACE_MODELS, fetch
 
 
 def test_a_video_gives_a_record_for_each_frame_and_an_annotated_copy(clip, tmp_path, pipeline):
@@ -118,7 +118,7 @@ def test_a_failed_download_gives_one_line_and_no_output(clip, tmp_path, damaged)
         models.mkdir()
         for model in FACE_MODELS:
             shutil.copy(fetch(model), models)
-        FACE_MESH.location(models).write_bytes(b"cut short")
+        FACE_DETECTOR.location(models).write_bytes(b"cut short")
     output = tmp_path / "out.jsonl"
     finished = rtbene("analyze", clip, "--output", output, RTBENE_MODELS=models, PIP_NO_INDEX=1)
     assert_one_line_error(finished, "could not download", "fetch-models")

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pictures import twins
 from scipy.spatial.transform import Rotation
 
 from rtbene_lab.datasets.archive import Archive
@@ -91,11 +92,9 @@ def test_a_sitter_keeps_her_id_and_her_pose(pipeline, shots, condition):
 def test_a_known_turn_of_the_camera_keeps_twins_apart(portrait):
     """Each moves to where the other was, so the image alone would swap them."""
     camera = Camera.from_field_of_view(1280, 720, 70.0)
-    head = cv2.resize(portrait[:, 300:600], None, fx=0.4, fy=0.4, interpolation=cv2.INTER_AREA)
     pipeline, ids = Pipeline(camera), set()
     for index, shift in enumerate((0, 0, 0, 120, 120)):
-        image = np.full((720, 1280, 3), 60, np.uint8)
-        image[290 : 290 + len(head), 460 + shift : 700 + shift] = np.hstack([head, head])
+        image = twins(portrait, shift)
         rotation = Rotation.from_euler("y", -shift / camera.fx).as_matrix()
         subjects = pipeline.process(image, index / 15, camera_rotation=rotation).subjects
         ids.add(tuple(it.id for it in sorted(subjects, key=lambda it: it.box[0])))

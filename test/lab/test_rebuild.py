@@ -23,10 +23,11 @@ def rebuild(data, peers, folder):
 def test_a_trial_makes_every_shipped_file_and_goes_on_where_it_stopped(
     little_data, peers, clip, tmp_path
 ):
-    assert len(rebuild(little_data, peers, tmp_path)) == 15
+    assert len(rebuild(little_data, peers, tmp_path)) == 16
     rebuilt = {file.name: file.read_bytes() for file in (tmp_path / "weights").iterdir()}
     shipped = {file.name: file.read_bytes() for file in WEIGHTS.glob("[!_]*")}
     assert rebuilt.keys() == shipped.keys()
+    rebuilt["head.tflite"] = (tmp_path / "head.tflite").read_bytes()
     for name in shipped.keys() - {"head_template.csv"}:
         ours, theirs = (
             Description.from_json(Model.GetRootAs(files[name]).Description())
