@@ -16,8 +16,8 @@ def head_gaze(position: Array, forward: Array) -> Gaze:
     return Gaze(position, forward, HEAD_UNCERTAINTY, forward, by_head=True)
 
 
-def is_turned_away(head: HeadPose) -> bool:
-    """Whether the camera sees it so far from the side or from above that no gaze can be read."""
+def is_turned_away(head: HeadPose, limit: float = _MAX_TURN) -> bool:
+    """Whether the camera sees it from over `limit` radians aside; by default, too far for a gaze."""
     place = head.position.tolist()
     toward_camera = -sum(map(operator.mul, place, head.forward.tolist()))
-    return toward_camera < math.cos(_MAX_TURN) * math.hypot(*place)
+    return toward_camera < math.cos(limit) * math.hypot(*place)

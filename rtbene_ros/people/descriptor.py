@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from rtbene_ros.arrays import Array, Image
+from rtbene_ros.gaze.heading import is_turned_away
 from rtbene_ros.geometry.directions import unit
 from rtbene_ros.geometry.face_patch import key_points, standardised
 from rtbene_ros.geometry.head import HeadPose
@@ -17,8 +18,7 @@ _LEAST_HEIGHT = 15.0  # pixels from the eyes to the mouth: a face of about 34 ac
 
 def can_be_described(image: Image, landmarks: Array, head: HeadPose) -> bool:
     """Whether a face is large enough, turned to the camera, and inside the image."""
-    distance = math.hypot(*head.position.tolist())
-    if -float(head.forward @ head.position) < math.cos(_MOST_TURNED) * distance:
+    if is_turned_away(head, _MOST_TURNED):
         return False
     points = key_points(landmarks)
     height = math.dist(points[0] + points[1], points[3] + points[4]) / 2

@@ -32,11 +32,11 @@ class Views:
         self._sum = self.mean
         self._recent: deque[Array] = deque(maxlen=4)
 
-    def add(self, descriptor: Array) -> None:
+    def add(self, descriptor: Array, weight: float = 1.0) -> None:
         """Take one more."""
         self.count += 1
         self._recent.append(descriptor)
-        self._sum = self._sum + descriptor
+        self._sum = self._sum + weight * descriptor
         self.mean = unit(self._sum)
 
     def likeness(self, descriptor: Array) -> float:

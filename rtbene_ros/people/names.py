@@ -37,7 +37,8 @@ class Names:
 
     def __init__(self, folder: str, model: Callable[[], str] = str) -> None:
         self._folder, self._model = user_folder(folder, "people"), model
-        self._read_at: int | None = None
+        self._read_at: int | None = None  # the folder's time of change, as of `_people`
+        self._people: list[Named] = []
 
     def listed(self) -> list[str]:
         """Every name that has a file, in alphabetical order."""
@@ -63,6 +64,7 @@ class Names:
         with written_whole(path) as part:
             part.chmod(0o600)
             part.write_text(json.dumps(content) + "\n")
+        self._read_at = None
 
     def forget(self, name: str) -> None:
         """Delete a name's file."""
@@ -70,6 +72,7 @@ class Names:
             raise RtbeneError(f"nobody is named {name!r}; there is {', '.join(names) or 'nobody'}")
         with writing(path := self._folder / (name + _SUFFIX)):
             path.unlink()
+        self._read_at = None
 
     def has_changed(self) -> bool:
         """Whether any program has saved or deleted a file since `read_all`."""
@@ -77,13 +80,14 @@ class Names:
 
     def read_all(self) -> list[Named]:
         """A file that cannot be used is named in a warning, and left as it is."""
-        self._read_at, people = self._changed_at(), []
-        for name in self.listed():
-            try:
-                people.append(self._read(name))
-            except RtbeneError as error:
-                _log.warning("%s will not be recognised: %s", name, error)
-        return people
+        if self.has_changed():
+            self._read_at, self._people = self._changed_at(), []
+            for name in self.listed():
+                try:
+                    self._people.append(self._read(name))
+                except RtbeneError as error:
+                    _log.warning("%s will not be recognised: %s", name, error)
+        return self._people
 
     def _changed_at(self) -> int:
         try:

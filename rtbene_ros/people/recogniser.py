@@ -19,7 +19,7 @@ from rtbene_ros.settings import PeopleSettings, RuntimeSettings
 _log = logging.getLogger(__name__)
 
 # Seconds.
-_DECIDING_TIME = 0.75  # from the first look, after which a face in doubt is somebody new
+_DECIDING_TIME = 0.75  # from the first good look, after which a face in doubt is somebody new
 _TIDYING_GAP = 1.0
 _TRACK_TIME = 31.0  # unseen; no id comes back after so long
 
@@ -194,12 +194,12 @@ class Recogniser(Referee):
     def _decide(self, visit: Visit) -> None:
         """Nobody can be somebody who was in view beside them."""
         absent = self.gallery.gone_before(visit.began_at)
-        if visit.views.count:
+        if visit.views.count and absent:
             match = best_match(visit.views, absent, _SECOND_THOUGHTS if visit.person else 0.0)
             if match.is_sure and match.person:
                 self.assign(visit, match.person)
                 return
-            is_new = match.is_nobody or self.time - visit.first_look_at >= _DECIDING_TIME
+            is_new = self.time >= visit.judged_from + (0 if match.is_nobody else _DECIDING_TIME)
         else:
             is_new = not absent
         if is_new and not visit.person:

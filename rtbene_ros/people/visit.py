@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from rtbene_ros.arrays import Array
+from rtbene_ros.gaze.heading import is_turned_away
 from rtbene_ros.geometry.head import HeadPose
 from rtbene_ros.people.gallery import SAME, STRANGER, Person, Views
 from rtbene_ros.people.stillness import Stillness
@@ -15,6 +16,8 @@ _LAST_GAP = 3.0  # ...up to this
 _HIDDEN_GAP = 0.5  # after a look that met a mask, a hand or a blur
 
 _POSED_ALIKE = math.cos(math.radians(20))
+_FRONTAL = math.radians(27)
+_TURNED = 0.2, 2.0  # the weight of a view from further aside, and seconds to wait for a better
 _ABSENCE = 0.5  # seconds
 
 # Likenesses. Under the first, a face that is posed as at the last look is another; from the second,
@@ -36,7 +39,8 @@ class Visit:
         self.person: Person | None = None
         self.views = Views()
         self.is_in_doubt = False  # whether the last look showed somebody else
-        self.first_look_at, self.due_at = math.inf, -math.inf  # the latter is of the next look
+        self.due_at = -math.inf  # of the next look
+        self.judged_from = math.inf  # before this, a poor likeness may be due to the pose
         self._facing: Array = np.zeros(3)  # at the last look
 
     @property
@@ -63,8 +67,9 @@ class Visit:
         self.is_in_doubt = self.views.count > 0 and self.views.likeness(descriptor) < _SLIPPED
         if self.is_in_doubt:
             return
-        self.views.add(descriptor)
-        self.first_look_at, self._facing = min(self.first_look_at, time), head.forward
+        weight, patience = _TURNED if is_turned_away(head, _FRONTAL) else (1.0, 0.0)
+        self.views.add(descriptor, weight)
+        self.judged_from, self._facing = min(self.judged_from, time + patience), head.forward
         if self.person:
             self.person.refresh()
             self.due_at = time + min(_FIRST_GAP * 2 ** min(self.views.count, 8), _LAST_GAP)

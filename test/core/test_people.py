@@ -2,6 +2,7 @@
 
 import json
 import stat
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from pictures import EYES_SHUT, as_a_stranger, with_a_mask
 
 from rtbene_lab.evaluation import visits
 from rtbene_lab.evaluation.posters import filmed, stares, swayed
+from rtbene_lab.evaluation.scenes import cut_out_head
 from rtbene_ros import Pipeline, RtbeneError
 from rtbene_ros.people.descriptor import Describer
 from rtbene_ros.results import TargetKind
@@ -73,6 +75,42 @@ def test_statistics_and_the_profile_come_back_with_the_person(pipeline, demo, he
     assert back.statistics.mean_duration == seen[-1].statistics.mean_duration > 0
     plain = visit(Pipeline(device="cpu"), her, 40)
     assert back.gaze.direction[1] - plain.gaze.direction[1] > 0.08
+
+
+def test_the_size_that_depth_gave_a_head_comes_back_with_the_person(pipeline, her):
+    for row, image in enumerate(her):
+        (near,) = pipeline.process(image, row / 10, depth=np.full((9, 16), 0.4)).subjects
+    back = visit(pipeline, her, 40)
+    assert back.id != near.id
+    assert back.head.size == near.head.size != 1
+
+
+@pytest.mark.parametrize("rate", [10, 30])
+@pytest.mark.parametrize("change", [np.copy, visits.grey])
+def test_a_stranger_at_a_cut_gets_neither_the_id_nor_the_person(pipeline, data, rate, change):
+    clips = sorted(data.glob("blink/zju/val/*_FNN.mp4"))
+    films = [list(map(change, cut_out_head(clip)[:15])) for clip in clips]
+    assert not any(visits.inherits(pipeline, *pair, rate) for pair in combinations(films, 2))
+
+
+@pytest.mark.parametrize("light", visits.SHADOWS)
+def test_a_sudden_change_of_light_changes_neither(pipeline, her, light):
+    film = her[:5] + list(map(visits.SHADOWS[light], her[5:]))
+    assert visits.stays(pipeline, film, 10) == (True, True)
+
+
+def test_a_hand_over_the_face_and_tears_change_neither(pipeline, demo):
+    seen = visits.watch(pipeline, demo[::3], 0.0, rate=8)
+    assert len({(subject.id, subject.person) for subject in seen}) == 1
+
+
+def test_a_profile_is_not_known_until_it_turns_and_then_stays_known(pipeline, data):
+    poses = [(pan, 0) for pan in (0, 15, 30, 45, 60, 75)]
+    turning = visits.Visitors(data).poses("1", poses)["03"]
+    visit(pipeline, turning[:1] * 5, 0)
+    film = [image for image in turning[::-1] + turning for _ in range(3)]
+    people = [it.person for it in visits.watch(pipeline, film, 20) if it]
+    assert (people[0], people[-1], set(people)) == (None, "p1", {None, "p1"})
 
 
 def test_somebody_without_a_name_is_forgotten_and_never_stored(folders, her, tmp_path):
@@ -175,7 +213,7 @@ def test_a_file_that_cannot_be_used_is_named_and_kept(
     pipeline.name_from_pictures("Ada", [portrait])
     (file,) = folders["people_folder"].iterdir()
     file.write_text(text := json.dumps(json.loads(file.read_text()) | change))
-    pipeline.reset()
+    pipeline = Pipeline(device="cpu", **folders)
     assert pipeline.process(portrait, 0.0).subjects[0].name is None
     assert cause in caplog.text
     with pytest.raises(RtbeneError, match="forget that name first"):

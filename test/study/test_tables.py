@@ -157,6 +157,27 @@ def scene(source="day/a.mp4", **names):
         file.writelines(lines)
 
 
+def test_two_heads_in_profile_have_mutual_gaze_also_with_other_targets():
+    model = records(RELEASED)[0]["subjects"][0]
+
+    def facing(name, x, other):
+        turn = Rotation.from_euler("y", np.sign(x) * 90, degrees=True).as_matrix() @ FRONTAL
+        head = {"position": [x, 0, 1], "orientation": Rotation.from_matrix(turn).as_quat().tolist()}
+        look = {"kind": "person", "target": other, "mutual": True, "by_head": True}
+        fields = {"id": name, "box": [200 + 300 * x, 0, 290 + 300 * x, 90], "gaze": None}
+        return model | fields | {"head": head, "attention": model["attention"] | look}
+
+    subjects = [facing("x", -0.4, "y"), facing("y", 0.4, "x")]
+    frames = (
+        {"source": "a", "frame": it, "time": it / 10, "subjects": subjects} for it in range(20)
+    )
+    Path("r.jsonl").write_text("".join(json.dumps(frame) + "\n" for frame in frames))
+    for targets in ((), ("--point", "cup=0,1,1")):
+        succeed("tables", "r.jsonl", *TABLES, *targets)
+        assert people() == [("p1", "0", "1"), ("p2", "0", "1")]
+        assert {row["attention_by_head"] for row in rows("t.csv")} == {"1"}
+
+
 def people():
     return [(it["person"], it["blinks"], it["mutual_gaze_count"]) for it in rows("s.csv")]
 
