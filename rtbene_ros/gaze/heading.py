@@ -17,7 +17,7 @@ def head_gaze(position: Array, forward: Array) -> Gaze:
 
 
 def is_turned_away(head: HeadPose, limit: float = _MAX_TURN) -> bool:
-    """Whether the camera sees it from over `limit` radians aside; by default, too far for a gaze."""
+    """Whether it is seen from over `limit` radians aside: by default, beyond any gaze."""
     place = head.position.tolist()
     toward_camera = -sum(map(operator.mul, place, head.forward.tolist()))
     return toward_camera < math.cos(limit) * math.hypot(*place)
