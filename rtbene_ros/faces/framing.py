@@ -21,7 +21,7 @@ from rtbene_ros.geometry.directions import aimed_axes
 from rtbene_ros.geometry.head import FACE_MIDDLE, FACE_SIZE, HeadPose, mean_face, roll_of
 
 # The network knows its mean error against its teacher. These give the 68% limit against the truth.
-_ERROR_GAIN, _TEACHERS_ERROR = 1.3, math.radians(4.5)
+_ERROR_GAIN, _TEACHERS_ERROR, _MORE_IN_PROFILE = 1.3, math.radians(4.1), math.radians(3.0)
 
 # From the 68 points to those, the two pupils, the two eyes' centres and the face frame's origin.
 _DERIVED = range(36, 42), range(42, 48), (42, 45), (36, 39), (36, 39, 42, 45)
@@ -93,7 +93,8 @@ class Framing:
             if math.isnan(log_error):
                 head = HeadPose(position, in_camera[row])
             else:
-                error = math.hypot(_ERROR_GAIN * math.exp(log_error), _TEACHERS_ERROR)
+                taught = _TEACHERS_ERROR + _MORE_IN_PROFILE * rotations.item(row, 2, 1) ** 2
+                error = math.hypot(_ERROR_GAIN * math.exp(log_error), taught)
                 head = HeadPose(position, in_camera[row], 1.0, error, (left, right))
             roll = math.remainder(region.roll + roll_of(rotations[row]), math.tau)
             yield Fit(
