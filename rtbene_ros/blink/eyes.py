@@ -18,6 +18,7 @@ _NARROW, _NARROW_SPREAD = 0.25, 0.04  # openness
 # A gap between fingers can look like a closed eye, so a little doubt makes an eye unknown.
 _WARINESS, _WARINESS_BESIDE_A_COVER = 2, 16
 _MIN_VISIBILITY = 0.3
+_COVERED = 0.7  # the head network's chance for the better seen eye; it sees a whole hand
 _WINK_ODDS = 0.1  # of one closed eye, against none or two, before the eyes are looked at
 _SUREST = 0.005  # the least chance of being wrong
 
@@ -72,6 +73,8 @@ def _as_chances(logits: Array) -> Array:
 
 def _visibility(face: Face, patches: list[EyePatch], unreadable: list[float]) -> list[float]:
     """Of each eye, from 0 for one that is out of the frame, turned away or unreadable, to 1."""
+    if face.head.eyes_seen and max(face.head.eyes_seen) < _COVERED:
+        return [0.0, 0.0]
     shown, visibility = face.crop.shown(), []
     for side, other in ((LEFT, RIGHT), (RIGHT, LEFT)):
         wariness = _WARINESS + _WARINESS_BESIDE_A_COVER * unreadable[other]

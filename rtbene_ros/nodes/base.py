@@ -117,16 +117,20 @@ class BaseNode(LifecycleNode):
 
         self._inputs.append(Input(self, channel, receive, depth))
 
+    def latest(self, channel: Channel[_Result], result: _Result) -> Callable[[], _Result]:
+        """A function that gives the channel's newest result, and this one until then."""
+
+        def keep(_moment: Moment, newer: _Result) -> None:
+            nonlocal result
+            result = newer
+
+        self.follow(channel, keep)
+        return lambda: result
+
     def latest_people(self) -> Callable[[], Mapping[str, Identity]]:
         """A function that gives the newest identities, by id. They follow their image's results."""
-        latest = People()
-
-        def keep(_moment: Moment, people: People) -> None:
-            nonlocal latest
-            latest = people
-
-        self.follow(PEOPLE, keep)
-        return lambda: latest.in_view
+        people = self.latest(PEOPLE, People())
+        return lambda: people().in_view
 
     def combine(
         self,

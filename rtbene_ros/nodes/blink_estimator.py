@@ -1,8 +1,10 @@
 """subjects -> subjects/blink, subjects/blink_statistics and subjects/blink_events."""
 
+from dataclasses import replace
+
 from rtbene_ros.blink.estimator import BlinkEstimator
 from rtbene_ros.nodes.base import BaseNode
-from rtbene_ros.nodes.channels import BLINKS, EVENTS, STATISTICS, SUBJECTS
+from rtbene_ros.nodes.channels import BLINKS, EVENTS, HEADS, STATISTICS, SUBJECTS
 from rtbene_ros.nodes.health import Finding
 from rtbene_ros.nodes.process import Process
 from rtbene_ros.nodes.timing import Moment, shifted
@@ -21,15 +23,23 @@ class BlinkEstimatorNode(BaseNode):
         self._statistics = self.output(STATISTICS)
         self._events = self.output(EVENTS)
         self._people = self.latest_people()
+        self._heads = self.latest(HEADS, {})
         self.follow(SUBJECTS, self._estimate)
 
     def _estimate(self, moment: Moment, faces: dict[str, Face]) -> None:
-        found, events = self._estimator.process(list(faces.values()), moment.time, self._people())
+        whole = list(map(self._with_eyes_seen, faces.values()))
+        found, events = self._estimator.process(whole, moment.time, self._people())
         self._announce(events, moment)
         self.health.count(moment)
         readings = dict(zip(faces, found, strict=True))
         self._blinks.publish(moment, readings)
         self._statistics.publish(moment, {name: it.statistics for name, it in readings.items()})
+
+    def _with_eyes_seen(self, face: Face) -> Face:
+        """A `Subject` message has no field for them."""
+        if face.head.eyes_seen or not (head := self._heads().get(face.id)):
+            return face
+        return replace(face, head=replace(face.head, eyes_seen=head.eyes_seen))
 
     def on_input_ended(self, last: Moment) -> None:
         self._announce(self._estimator.finish(), last)

@@ -114,8 +114,8 @@ class LandmarkExtractorNode(BaseNode):
         self.health.count(moment)
         if faces and self._tf.get_subscription_count():
             self._tf.publish(TFMessage(transforms=[_frame(moment.header, it) for it in faces]))
-        self._subjects.publish(moment, {face.id: face for face in faces})
         self._heads.publish(moment, {face.id: face.head for face in faces})
+        self._subjects.publish(moment, {face.id: face for face in faces})
         self._people.publish(moment, image, faces)  # last, so that no other result waits for it
 
     def _in_optical_frame(self, moment: Moment, faces: list[Face]) -> Moment:

@@ -65,3 +65,8 @@ def test_a_wink_raises_no_doubt():
 @pytest.mark.parametrize(("chance", "state"), [(0.02, False), (0.4, None), (0.9, True)])
 def test_a_single_picture_in_doubt_is_unknown(chance, state):
     assert states((0, eyes(chance, 0.2), 0)) == [state]
+
+
+def test_one_eye_that_seems_open_for_a_moment_does_not_wake_a_sleeper():
+    one_open = fuse([0.9, 0.01], [0.05, 0.5], [1, 1], 0.5)
+    assert states((1, SHUT, 0), (0.06, one_open, 0), (0.3, one_open, 0)) == [True, True, False]

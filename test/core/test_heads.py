@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 
 from rtbene_lab.datasets.archive import Archive
 from rtbene_lab.datasets.tables import HEAD_POSES
+from rtbene_lab.evaluation.blink_cases import CASES
 from rtbene_lab.evaluation.blink_conditions import Shot
 from rtbene_lab.evaluation.head_conditions import CONDITIONS, FRAMES, follow_under
 from rtbene_lab.rendering.clutter import clutter
@@ -24,7 +25,7 @@ from rtbene_ros.faces.sampling import cut_view
 from rtbene_ros.faces.views import plan_views
 from rtbene_ros.geometry.directions import degrees_between
 from rtbene_ros.geometry.head import FRONTAL
-from rtbene_ros.io.reading import Frame
+from rtbene_ros.io.reading import Frame, Source
 from rtbene_ros.io.records import to_line, to_record
 
 small_turns = st.tuples(*[st.floats(-0.2, 0.2)] * 3).map(Rotation.from_rotvec)
@@ -112,18 +113,30 @@ def test_a_face_that_leaves_a_cluttered_room_leaves_no_ghost(pipeline, demo, por
 
 
 def test_a_profile_is_measured_as_one_and_shows_only_its_near_eye(pipeline, data):
-    archive, yaws = Archive.named(data, "gaze/pointing04"), []
+    archive, yaws, seen = Archive.named(data, "gaze/pointing04"), [], []
     for row in archive.table("labels.csv", HEAD_POSES):
         if int(row["person"]) % 3 == 0 and row["tilt_deg"] == 0 and abs(row["pan_deg"]) == 90:
             (subject,) = pipeline.process(archive.image(row["file"]), 0.0).subjects
             pipeline.reset()
             side = math.copysign(1, row["pan_deg"])  # positive shows the left cheek
             yaws.append(90 - degrees_between(subject.head.forward, np.array([-side, 0, 0])))
-            near, far = subject.head.eyes_seen[:: int(side)]
-            assert near > 0.5 > far
+            seen.append(subject.head.eyes_seen[:: int(side)])
             assert subject.eyes.closed is not True
     assert len(yaws) == 12
     assert np.mean(yaws) > 70
+    near, far = np.transpose(seen)
+    assert near.min() > 0.8
+    assert far[np.greater(yaws, 70)].max() < 0.3  # some turned much less than asked
+
+
+def test_eyes_under_a_hand_are_unknown_though_the_face_is_followed(pipeline, look, data):
+    image = next(iter(Source(data / "blink/zju/val/08_FNN.mp4"))).image
+    shot = Shot(image, look(image).landmarks[:67:-1], 0.0)
+    hidden = CASES["pasted hand"].edit(shot, shot, np.random.default_rng(0))
+    pipeline.reset()
+    for index in range(40):
+        subjects = pipeline.process(image if index < 8 else hidden, index / 30).subjects
+    assert [(it.eyes.closed, it.gaze) for it in subjects] == [(None, None)]
 
 
 def test_both_people_at_play_are_followed_throughout(pipeline, data):
