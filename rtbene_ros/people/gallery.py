@@ -12,8 +12,9 @@ from rtbene_ros.ids import new_id
 from rtbene_ros.people.names import Named
 
 # Likenesses.
-SAME = 0.62  # above this, two visits are one person's...
+SAME = 0.61  # above this, two visits are one person's...
 _MARGIN = 0.05  # ...unless somebody else is within this
+_COMMON = 0.415  # a face that is like others too needs this, and half the runner-up's likeness
 _ONE_VIEW = 0.03  # more for a single view
 _FEW, _CROWD = 20, 0.06  # and this more for each tenfold of so many people
 _DOUBT = 0.12  # this far under `SAME`, further views may still reach it
@@ -139,5 +140,5 @@ def best_match(views: Views, candidates: list[Person], extra: float = 0.0) -> Ma
     needed = (
         SAME + extra + _ONE_VIEW / views.count + _CROWD * max(math.log10(len(scores) / _FEW), 0)
     )
-    is_sure = best >= max(needed, runner_up + _MARGIN)
+    is_sure = best >= max(needed, runner_up + _MARGIN, _COMMON + runner_up / 2)
     return Match(candidates[int(scores.argmax())], is_sure, is_nobody=best < SAME - _DOUBT)

@@ -1,6 +1,5 @@
 """Who is who in a recording: numbers by order of appearance, and a user's corrections."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count
@@ -69,14 +68,18 @@ class Roll:
     def __init__(self) -> None:
         self._people: dict[str, str] = {}  # by id
         self._names: dict[str, str] = {}  # by person
-        self._lifeless = Counter[str]()  # frames as a picture, less those as a person
+        self._lifeless: set[str] = set()  # as last said
+        self._alive: set[str] = set()
 
     def add(self, record: Record) -> None:
         """What is said later counts for the earlier frames too."""
+        self._alive.update(blink["id"] for blink in record.get("blinks", ()))
         in_view = {subject.get("person") for subject in record["subjects"]}
         for subject in record["subjects"]:
-            self._lifeless[subject["id"]] += 1 if subject.get("picture") else -1
+            if subject.get("picture"):
+                self._lifeless.add(subject["id"])
             if person := subject.get("person"):
+                self._lifeless.discard(subject["id"])
                 self._people[subject["id"]] = person
                 self._names[person] = subject.get("name") or self._names.get(person, person)
             elif self._people.get(subject["id"]) in in_view - {None}:  # another face is theirs
@@ -89,8 +92,8 @@ class Roll:
 
     @property
     def pictures(self) -> set[str]:
-        """The ids that were taken for pictures most of the time."""
-        return set(+self._lifeless)
+        """The ids that ended as pictures, and never blinked."""
+        return self._lifeless - self._alive
 
 
 class Tracks:

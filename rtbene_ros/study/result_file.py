@@ -14,7 +14,7 @@ from rtbene_ros.io.records import Record
 from rtbene_ros.study.people import Roll
 
 _log = logging.getLogger(__name__)
-_NAMED = re.compile(r'"person": ?"|"picture":')
+_NAMED = re.compile(r'"person": ?"|"picture":|"start":')
 _MAX_LINE = 50_000_000  # characters
 
 
