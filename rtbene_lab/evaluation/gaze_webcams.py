@@ -11,9 +11,11 @@ from rtbene_lab.datasets.tables import Columns, number
 from rtbene_lab.evaluation.peers import IntelGaze, MediaPipe
 from rtbene_lab.evaluation.predictions import sitter_of
 from rtbene_ros.arrays import Array
+from rtbene_ros.geometry.directions import degrees_between
 from rtbene_ros.pipeline import Pipeline
 
 _COLUMNS: Columns = {"file": str, "recording": str, "x": number, "y": number}
+_TURNED_OFF = 25.0  # degrees from the recording's usual head, which then faces no dot
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def on_dots(
 ) -> Iterator[str]:
     """Lines of scores, on the frames on which everybody gives a gaze."""
     archive = Archive.named(data, "gaze/webcam_dots")
-    rows, kept = archive.table("labels.csv", _COLUMNS), []
+    rows, kept, heads = archive.table("labels.csv", _COLUMNS), [], []
     answers: dict[str, list[Array]] = {"rtbene": [], "Intel": []}
     pipeline.camera = None
     for row in rows:
@@ -59,12 +61,17 @@ def on_dots(
         sitter, face = sitter_of(pipeline.process(image, 0.0)), peers and peers[1].face(image)
         if sitter and sitter.gaze and (face or not peers):
             kept.append(row)
+            heads.append(sitter.head.forward)
             answers["rtbene"].append(sitter.gaze.direction)
             if peers and face:
                 answers["Intel"].append(peers[0].of_face(image, face.mesh))
     dots = np.array([(row["x"], row["y"]) for row in kept])
     recordings = np.array([row["recording"] for row in kept])
-    yield f"Dots on a screen, {len(kept)} of {len(rows)} frames"
-    for name, directions in answers.items():
-        if directions:
-            yield f"  {name:16} {DotScore.of(np.array(directions), dots, recordings)}"
+    usual = [np.median(np.array(heads)[recordings == name], axis=0) for name in recordings]
+    facing = degrees_between(np.array(heads), np.array(usual)) < _TURNED_OFF
+    for title, used in (("", np.full(len(kept), True)), (", facing it", facing)):
+        yield f"Dots on a screen{title}, {used.sum()} of {len(rows)} frames"
+        for name, directions in answers.items():
+            if directions:
+                score = DotScore.of(np.array(directions)[used], dots[used], recordings[used])
+                yield f"  {name:16} {score}"
