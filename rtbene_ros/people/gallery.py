@@ -78,8 +78,13 @@ class Match:
     """The likeliest of some people. A face that is neither them nor nobody is in doubt."""
 
     person: Person | None
-    is_sure: bool
+    surplus: float  # of likeness, over what it takes
     is_nobody: bool
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether it is them."""
+        return self.surplus >= 0
 
 
 class Gallery:
@@ -128,17 +133,15 @@ class Gallery:
                 self.people.append(person)
 
 
-def best_match(views: Views, candidates: list[Person], extra: float = 0.0) -> Match:
-    """Of people who each have a descriptor. `extra` is added to the likeness that it takes.
+def best_match(views: Views, candidates: list[Person]) -> Match:
+    """Of people who each have a descriptor.
 
     Few views need a greater likeness, and so do many people, among whom a lookalike is likelier.
     """
     if not candidates:
-        return Match(None, is_sure=False, is_nobody=True)
+        return Match(None, surplus=-math.inf, is_nobody=True)
     scores = np.array([person.descriptor for person in candidates]) @ views.mean
     best, runner_up = np.sort([-1, *scores])[::-1][:2].tolist()
-    needed = (
-        SAME + extra + _ONE_VIEW / views.count + _CROWD * max(math.log10(len(scores) / _FEW), 0)
-    )
-    is_sure = best >= max(needed, runner_up + _MARGIN, _COMMON + runner_up / 2)
-    return Match(candidates[int(scores.argmax())], is_sure, is_nobody=best < SAME - _DOUBT)
+    needed = SAME + _ONE_VIEW / views.count + _CROWD * max(math.log10(len(scores) / _FEW), 0)
+    surplus = best - max(needed, runner_up + _MARGIN, _COMMON + runner_up / 2)
+    return Match(candidates[int(scores.argmax())], surplus, is_nobody=best < SAME - _DOUBT)

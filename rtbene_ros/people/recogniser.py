@@ -20,10 +20,11 @@ _log = logging.getLogger(__name__)
 
 # Seconds.
 _DECIDING_TIME = 0.75  # from the first good look, after which a face in doubt is somebody new
+_JUST_GONE = 0.8
 _TIDYING_GAP = 1.0
 _TRACK_TIME = 31.0  # unseen; no id comes back after so long
 
-_SECOND_THOUGHTS = 0.05  # more likeness, to merge somebody who was taken to be new
+_SECOND_THOUGHTS = 0.05  # more likeness, where a face was already taken for somebody else
 _LOOKS_PER_SECOND = 50  # at most, for all faces together
 
 
@@ -195,8 +196,8 @@ class Recogniser(Referee):
         """Nobody can be somebody who was in view beside them."""
         absent = self.gallery.gone_before(visit.began_at)
         if visit.views.count and absent:
-            match = best_match(visit.views, absent, _SECOND_THOUGHTS if visit.person else 0.0)
-            if match.is_sure and match.person:
+            match = best_match(visit.views, absent)
+            if match.person and match.surplus >= _further_proof(visit, match.person):
                 self.assign(visit, match.person)
                 return
             is_new = self.time >= visit.judged_from + (0 if match.is_nobody else _DECIDING_TIME)
@@ -211,3 +212,9 @@ class Recogniser(Referee):
         if not (person := visit.person) or visit.is_in_doubt:
             return Identity()
         return Identity(f"p{person.number}" if self._numbered else person.key, person.name)
+
+
+def _further_proof(visit: Visit, person: Person) -> float:
+    """Had it been somebody who has only just gone, the tracker would have kept their id."""
+    is_overruling = visit.person or visit.began_at - person.seen_at < _JUST_GONE
+    return _SECOND_THOUGHTS if is_overruling else 0.0

@@ -22,7 +22,7 @@ _ABSENCE = 0.5  # seconds
 
 # Likenesses. Under the first, a face that is posed as at the last look is another; from the second,
 # it is the same. After an absence, a lookalike has had time to take the seat.
-_AT_A_JUMP, _AFTER_ABSENCE = (0.6, SAME), (SAME, 0.76)
+_AT_A_JUMP, _AFTER_ABSENCE = (0.65, 0.68), (SAME, 0.76)
 _SLIPPED = 0.12  # under this even a face that was followed all along is another; a hand leaves more
 
 

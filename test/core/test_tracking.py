@@ -99,12 +99,7 @@ def test_scenes_composed_from_real_clips_have_no_id_switch_and_few_missed_faces(
     assert total.published >= 0.975 * total.in_view  # the docs' 98%
 
 
-GRIMACES = pytest.mark.xfail(
-    strict=True, reason="a known limit: a new expression in each frame of the turn gives a new id"
-)
-
-
-@pytest.mark.parametrize("person", ["03", "06", pytest.param("09", marks=GRIMACES)])
+@pytest.mark.parametrize("person", ["03", "06", "09"])
 def test_an_id_survives_a_quick_turn_of_the_head(pipeline, data, person):
     """Every held-out person, from 60 degrees one way to 60 the other at 300 degrees a second."""
     archive = Archive.named(data, "gaze/pointing04")
