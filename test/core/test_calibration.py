@@ -86,7 +86,8 @@ def test_a_profile_is_saved_bound_and_used_again_by_name(portrait, tmp_path):
     pipeline.calibrate("Zoë 2", [(frame, target) for frame in frames], eye_distance=0.056)
     bound = [pipeline.process(portrait, time).subjects[0] for time in (0.2, 0.23)][-1]
     (stranger,) = pipeline.process(portrait, 0.0).subjects
-    (default,) = Pipeline(profile_folder=tmp_path, profile="Zoë 2").process(portrait).subjects
+    for_all = Pipeline(profile_folder=tmp_path, profile="Zoë 2")
+    default = [for_all.process(portrait, index / 30).subjects[0] for index in range(6)][-1]
 
     for subject in (bound, default):
         assert degrees_between(subject.gaze.direction, wanted) < 1.5
@@ -94,7 +95,7 @@ def test_a_profile_is_saved_bound_and_used_again_by_name(portrait, tmp_path):
         assert subject.gaze.uncertainty == pytest.approx(
             plain.gaze.uncertainty, rel=0.05
         )  # one look
-    assert degrees_between(stranger.gaze.direction, plain.gaze.direction) < 1.5
+    assert degrees_between(stranger.gaze.direction, frames[0].gaze.direction) < 1.5
 
 
 def test_the_uncertainty_shrinks_by_what_held_out_looks_showed_and_a_stale_profile_only_scales(
