@@ -33,7 +33,9 @@ _EYE_CORNERS = [36, 39, 42, 45]
 
 
 @dataclass(frozen=True)
-class _Portrait:
+class Portrait:
+    """A photograph, and the labels of one face in it."""
+
     image: Image
     rotation: Rotation
     box: Array
@@ -54,11 +56,12 @@ def everything(data: Path, pipelines: Pipelines, peers: Path | None) -> Iterator
             yield f"  {name:10} {follow_under(condition, pipeline, shots)}"
 
 
-def _aflw(data: Path) -> list[_Portrait]:
+def aflw(data: Path) -> list[Portrait]:
+    """AFLW2000's faces, with its authors' rotations."""
     archive = Archive.named(data, "gaze/aflw2000_subset")
     columns: Columns = {"file": str, **dict.fromkeys(("yaw_deg", *_QUATERNION, *_BOX), number)}
     return [
-        _Portrait(
+        Portrait(
             archive.image(row["file"]),
             Rotation.from_quat([row[name] for name in _QUATERNION]),
             np.array([row[name] for name in _BOX]),
@@ -73,21 +76,26 @@ def _in_picture(pipeline: Pipeline, image: Image) -> list[Subject]:
     return result.subjects
 
 
-def _ours(pipeline: Pipeline, portrait: _Portrait) -> tuple[float, float]:
+def subject_of(pipeline: Pipeline, portrait: Portrait) -> Subject | None:
+    """The labelled face, if it is found."""
+    found = _in_picture(pipeline, portrait.image)
+    return next((it for it in found if overlap(it.box, portrait.box[None]) > _SAME_FACE), None)
+
+
+def _ours(pipeline: Pipeline, portrait: Portrait) -> tuple[float, float]:
     """The error and the stated uncertainty, in radians. NaN where there is none."""
-    for subject in _in_picture(pipeline, portrait.image):
-        if overlap(subject.box, portrait.box[None]) > _SAME_FACE:
-            return _error(as_aimed_at(subject), portrait), subject.head.uncertainty or math.nan
-    return math.nan, math.nan
+    if not (subject := subject_of(pipeline, portrait)):
+        return math.nan, math.nan
+    return _error(as_aimed_at(subject), portrait), subject.head.uncertainty or math.nan
 
 
-def _error(rotation: Rotation, portrait: _Portrait) -> float:
+def _error(rotation: Rotation, portrait: Portrait) -> float:
     return float((rotation * portrait.rotation.inv()).magnitude())
 
 
 def on_aflw(data: Path, pipelines: Pipelines, peers: Path | None) -> Iterator[str]:
     """The whole rotation's error on the faces that each finds. OpNet gets YuNet's boxes."""
-    portraits = _aflw(data)
+    portraits = aflw(data)
     answers = {name: [_ours(it, face) for face in portraits] for name, it in pipelines.items()}
     if peers:
         yunet, opnet, answers["OpNet"] = YuNet(peers), OpNet(peers), []
@@ -115,7 +123,7 @@ def on_empty_scenes(data: Path, pipelines: Pipelines, peers: Path | None) -> Ite
     if not peers:
         return
     yunet, scenes = YuNet(peers), []
-    for portrait in _aflw(data):
+    for portrait in aflw(data):
         image, half = portrait.image.copy(), round(0.8 * longer_side(portrait.box))
         cv2.circle(image, centre(portrait.box).astype(int).tolist(), half, cv2.mean(image), -1)
         if not yunet.best_face(image):

@@ -10,19 +10,20 @@ from dataclasses import replace
 from rtbene_ros.results import Eyes
 
 # Odds of being closed, as multiples of those at the threshold.
-_PLAINLY_OPEN = 0.05  # of either eye alone, so that a wink raises no doubt
+_PLAINLY_OPEN = 1 / 16  # of either eye alone, so that a wink raises no doubt
 _PLAINLY_SHUT = 3.0
 _PLAINLY_SHUT_WHEN_BOWED = 100.0  # for lids that were not seen to come down
 _REOPENED = 0.05
 
 _WIDE = 0.45  # openness of an eye that is not taken for shut at any pose
+_AJAR = 0.3
 _BOWED = math.radians(-20)
 _SUNK = math.radians(8)  # below the pitch at which the eyes shut
 
 # Seconds.
 _DOUBT_TIME = 0.29  # lids pass through the doubt in less
 _SETTLING_TIME = 0.39  # plainly shut for longer, the eyes stay so until they are seen to open
-_RUBBING_TIME = 0.11  # for which a finger can make one eye of a sleeper look open
+_RUBBING_TIME = 0.11  # for which lids that seem ajar wake nobody
 _DROOPING_TIME = 3.0  # the slowest that lids come down
 _MEMORY = 6.0  # unseen for longer, a sleeper is judged afresh
 
@@ -31,7 +32,7 @@ class Context:
     """Follows one subject."""
 
     def __init__(self) -> None:
-        self._read_at = self._wide_at = self._closed_at = -math.inf
+        self._read_at = self._wide_at = self._slept_at = -math.inf
         self._doubt_since: float | None = None
         self._shut_since: float | None = None
         self._shut_pitch = 0.0
@@ -47,8 +48,9 @@ class Context:
             self._doubt_since = None if eyes.closed else -math.inf
             self._asleep, self._shut_since = False, None
         odds = _odds(eyes.probability) / _odds(threshold)
-        self._closed_at = time if eyes.closed else self._closed_at
-        if self._asleep and self._sleeps_on(time, eyes, odds, pitch):
+        if self._asleep and self._sleeps_on(eyes, odds, pitch):
+            self._slept_at = time
+        if self._asleep and (self._slept_at == time or self._only_rubs(time, eyes)):
             self._read_at = time
             return _held_shut(eyes, _PLAINLY_SHUT * _odds(threshold))
         if eyes.closed is None:
@@ -73,10 +75,13 @@ class Context:
             return replace(eyes, closed=None, left_closed=None, right_closed=None)
         return eyes
 
-    def _sleeps_on(self, time: float, eyes: Eyes, odds: float, pitch: float) -> bool:
+    def _only_rubs(self, time: float, eyes: Eyes) -> bool:
+        """A passing finger can make a sleeper's eye look a little open."""
+        is_brief = time - self._slept_at < _RUBBING_TIME
+        return is_brief and eyes.closed is False and eyes.openness < _AJAR
+
+    def _sleeps_on(self, eyes: Eyes, odds: float, pitch: float) -> bool:
         """A sunken head hides its eyes, or shows lids that seem only lowered."""
-        if (eyes.left_closed or eyes.right_closed) and time - self._closed_at < _RUBBING_TIME:
-            return True
         if pitch < self._shut_pitch - _SUNK:
             return eyes.closed is None or eyes.openness <= _WIDE
         return eyes.closed is not None and odds >= _REOPENED

@@ -11,11 +11,10 @@ from hypothesis import strategies as st
 from pictures import twins
 from scipy.spatial.transform import Rotation
 
-from rtbene_lab.datasets.archive import Archive
-from rtbene_lab.datasets.tables import HEAD_POSES
 from rtbene_lab.evaluation.blink_cases import CASES
 from rtbene_lab.evaluation.blink_conditions import Shot
-from rtbene_lab.evaluation.head_conditions import CONDITIONS, FRAMES, follow_under
+from rtbene_lab.evaluation.head_conditions import CONDITIONS, FRAMES, as_aimed_at, follow_under
+from rtbene_lab.evaluation.heads import aflw, subject_of
 from rtbene_lab.rendering.clutter import clutter
 from rtbene_ros import Camera, Pipeline
 from rtbene_ros.faces.fit import Region
@@ -112,21 +111,19 @@ def test_a_face_that_leaves_a_cluttered_room_leaves_no_ghost(pipeline, demo, por
         assert not any(pipeline.process(room, index / 30).subjects for index in range(1, 4))
 
 
-def test_a_profile_is_measured_as_one_and_shows_only_its_near_eye(pipeline, data):
-    archive, yaws, seen = Archive.named(data, "gaze/pointing04"), [], []
-    for row in archive.table("labels.csv", HEAD_POSES):
-        if int(row["person"]) % 3 == 0 and row["tilt_deg"] == 0 and abs(row["pan_deg"]) == 90:
-            (subject,) = pipeline.process(archive.image(row["file"]), 0.0).subjects
-            pipeline.reset()
-            side = math.copysign(1, row["pan_deg"])  # positive shows the left cheek
-            yaws.append(90 - degrees_between(subject.head.forward, np.array([-side, 0, 0])))
-            seen.append(subject.head.eyes_seen[:: int(side)])
-            assert subject.eyes.closed is not True
-    assert len(yaws) == 12
-    assert np.mean(yaws) > 70
-    near, far = np.transpose(seen)
-    assert near.min() > 0.8
-    assert far[np.greater(yaws, 70)].max() < 0.3  # some turned much less than asked
+def test_profiles_are_found_and_measured_and_show_only_their_near_eye(pipeline, data):
+    portraits = [it for it in aflw(data) if abs(it.rotation.as_matrix()[2, 1]) > 0.97]  # 76 degrees
+    errors, seen = [], []
+    for portrait in portraits:
+        if subject := subject_of(pipeline, portrait):
+            errors.append((as_aimed_at(subject) * portrait.rotation.inv()).magnitude())
+            shows_left = portrait.rotation.as_matrix()[2, 1] < 0
+            seen.append(subject.head.eyes_seen[:: 1 if shows_left else -1])
+    assert len(errors) > 0.85 * len(portraits) > 30
+    assert np.degrees(np.mean(errors)) < 9
+    near, far = np.mean(seen, axis=0)
+    assert near > 0.9
+    assert far < 0.1
 
 
 def test_eyes_under_a_hand_are_unknown_though_the_face_is_followed(pipeline, look, data):
