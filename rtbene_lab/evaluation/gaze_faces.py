@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from rtbene_lab.datasets import photographs
 from rtbene_lab.datasets.archive import Archive
+from rtbene_lab.datasets.splits import split_of
 from rtbene_lab.datasets.tables import HEAD_POSES
 from rtbene_lab.evaluation.peers import IntelGaze, MediaPipe
 from rtbene_lab.evaluation.predictions import subject_of_portrait
@@ -91,12 +92,14 @@ def _seen(pipeline: Pipeline, portrait: Image, degrees: tuple[int, int, int]) ->
 def compare_head_poses(
     data: Path, pipeline: Pipeline, peer: MediaPipe | None
 ) -> Iterator[tuple[str, dict[str, GazeScore]]]:
-    """All of Pointing'04's people, since nothing about the head is learnt from them."""
+    """Pointing'04's held-out people."""
     archive = Archive.named(data, "gaze/pointing04")
     rows = [
         row
         for row in archive.table("labels.csv", HEAD_POSES)
-        if abs(row["pan_deg"]) <= 60 and abs(row["tilt_deg"]) <= 60
+        if abs(row["pan_deg"]) <= 60
+        and abs(row["tilt_deg"]) <= 60
+        and split_of("pointing04", row["person"]) == "val"
     ]
     methods = ["rtbene", "MediaPipe"] if peer else ["rtbene"]
     answers = {name: np.full((len(rows), 3), np.nan) for name in methods}
