@@ -19,7 +19,6 @@ from rtbene_lab.evaluation.scores import count
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.draw.drawing import draw_region
 from rtbene_ros.geometry.patches import EYE_WIDTH, EyePatch, PatchSpec
-from rtbene_ros.io.reading import Source
 from rtbene_ros.pipeline import Pipeline
 from rtbene_ros.regions.estimator import RegionEstimator
 from rtbene_ros.regions.pupils import centre_of_mass, centre_of_outline
@@ -116,9 +115,9 @@ def write_sheet(pipeline: Pipeline, output: Path) -> None:
     """Every twentieth frame of the demo clip, whatever comes out."""
     frames, columns, zoom = _SHEET
     cells: list[Image] = []
-    for frame in islice(Source(fetch(DEMO_CLIP)), frames.start, frames.stop, frames.step):
-        pipeline.reset()
-        for subject in pipeline.process(frame.image).subjects[:1]:
+    results = pipeline.process_file(fetch(DEMO_CLIP))
+    for frame, result in islice(results, frames.start, frames.stop, frames.step):
+        for subject in result.subjects[:1]:
             corner = subject.landmarks[68:].mean(axis=0).round() - (TILE.width * 0.85, 32)
             move = np.vstack([np.column_stack([np.eye(2), -corner]) * zoom, (0, 0, 1)])
             cells.append(cv2.warpPerspective(frame.image, move, (164 * zoom, 64 * zoom)))

@@ -11,7 +11,6 @@ from torch.nn import functional
 from torch.optim import Optimizer
 from tqdm import tqdm
 
-from rtbene_lab.datasets.dense_mesh import mirror_twins
 from rtbene_lab.datasets.heads import Head
 from rtbene_lab.datasets.splits import Split
 from rtbene_lab.recipes import head_hardships
@@ -23,13 +22,15 @@ from rtbene_lab.rendering.clutter import clutter
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.faces import head_outputs as outputs
 from rtbene_ros.faces.head_outputs import SIDE, SPAN
-from rtbene_ros.faces.mesh import DLIB_68
 from rtbene_ros.geometry.head import FACE_MIDDLE, roll_of
 from rtbene_ros.geometry.patches import PatchSpec, standardised
 
 _MIDDLE = (SIDE - 1) / 2
 _CORNERS = [36, 39, 42, 45]
-_TWINS = np.array([DLIB_68.tolist().index(it) for it in mirror_twins()[DLIB_68]])
+_TWINS = np.r_[  # what each landmark is in a mirror
+    16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40,
+    54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1,
+]  # fmt: skip
 _WEIGHTS = np.repeat([0.4, 0.8, 1.0, 2.0, 1.0], [17, 10, 9, 12, 20])  # jaw, brows, nose, eyes, lips
 _WEIGHTS[_CORNERS] = 8
 _POSED_TRUST = 0.3  # of landmarks that are only the mean face's

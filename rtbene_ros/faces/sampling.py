@@ -21,7 +21,7 @@ def cut_view(
         xs = [(a * x + b * y + c) / w for x, y, w in corners]
         ys = [(d * x + e * y + f) / w for x, y, w in corners]
         step = math.hypot(xs[3] - xs[0], ys[3] - ys[0]) / math.hypot(width + 3, height + 3)
-        shrink = 2 ** max(math.ceil(math.log2(step / _MOST_STEP)), 0)
+        shrink = 2 ** math.ceil(math.log2(max(step / _MOST_STEP, 1)))
         (left, right), (top, bottom) = (
             _span(xs, shrink, image.shape[1]),
             _span(ys, shrink, len(image)),

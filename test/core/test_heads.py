@@ -46,6 +46,11 @@ def test_a_view_of_any_scale_shows_a_spot_where_it_is(step, roll, x, y):
     assert found == pytest.approx((40 + x, 40 + y), abs=0.06)
 
 
+def test_a_view_that_a_wrong_lens_collapses_is_still_cut(portrait):
+    collapsed = np.array([[0.0, 0, 9], [0, 0, 7], [0, 0, 1]])
+    assert (cut_view(portrait, collapsed, (8, 8)) == portrait[7, 9]).all()
+
+
 @given(st.integers(1, 4000), st.integers(1, 4000), st.integers(20, 400), st.data())
 def test_the_finest_views_hold_the_narrowest_face_wherever_it_is(width, height, face, data):
     corner = np.array([data.draw(st.floats(0, max(side - face, 0))) for side in (width, height)])

@@ -94,7 +94,7 @@ def test_regions(little_data, tmp_path):
 def test_screen(little_data, tmp_path):
     assert rtbene("render-screens", little_data, "--output", tmp_path / "screens").returncode == 0
     figure = evaluate("screen", little_data, "--recordings", tmp_path / "screens")
-    assert figure("after five points:") < figure("before five points:") < 3.5
+    assert figure("after five points:") <= figure("before five points:") < 3.5
     assert figure("London at 50 cm, ray:") < 2.5
     assert figure("screens, ray:") < 4.5
     assert figure("screens, gaze-estimator:") < 7

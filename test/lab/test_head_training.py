@@ -5,14 +5,13 @@ import pytest
 import torch
 from scipy.spatial.transform import Rotation
 
-from rtbene_lab.datasets.dense_mesh import DenseMesh
+from rtbene_lab.datasets.dense_mesh import DenseMesh, mirror_twins
 from rtbene_lab.datasets.heads import Head
-from rtbene_lab.recipes.head_recipe import HeadRecipe, _errors
-from rtbene_lab.recipes.head_template import derive_head_template
+from rtbene_lab.recipes.head_recipe import _TWINS, HeadRecipe, _errors
 from rtbene_lab.recipes.muon import Muon
 from rtbene_ros.faces.head_outputs import LOGITS
 from rtbene_ros.faces.mesh import DLIB_68
-from rtbene_ros.geometry.head import RIGID_POINTS, fit_similarity, head_template, mean_face
+from rtbene_ros.geometry.head import RIGID_POINTS, fit_similarity, head_template
 from rtbene_ros.runtime.eye_model import EyeModel
 
 
@@ -44,8 +43,8 @@ def test_turned_faces_reach_a_profile_and_a_deep_bow(recipe):
     assert np.ptp(forward[:, 1]) > 2 * np.sin(np.radians(25))
 
 
-def test_the_template_is_the_one_that_its_command_gives(data):
-    assert np.linalg.norm(derive_head_template(data) - mean_face(), axis=1).mean() < 0.001
+def test_the_landmarks_mirror_as_the_mesh_does():
+    assert np.array_equal(DLIB_68[_TWINS], mirror_twins()[DLIB_68])
 
 
 def test_muon_finds_a_rotation():

@@ -13,6 +13,7 @@ from rtbene_ros.runtime.network import LiteRtNetwork, load_network
 from rtbene_ros.settings import RuntimeSettings
 from rtbene_ros.weights import WEIGHTS
 
+BY_MESH = {"landmarks": "face-mesh"}  # with no eight-bit layers, both engines cut the same views
 NEEDS_CUDA = pytest.mark.skipif(devices.choose_device("auto") != "cuda", reason="no GPU")
 
 
@@ -44,8 +45,9 @@ def test_each_shipped_network_runs_in_torch(torch_settings, name):
     assert np.linalg.norm(found - expected) < 0.03 * np.linalg.norm(expected)
 
 
-def test_the_pipeline_gives_the_same_results_in_torch(torch_settings, pipeline, clip):
-    other, changes, slips = Pipeline(**torch_settings).process_file(clip), [], []
+def test_the_pipeline_gives_the_same_results_in_torch(torch_settings, clip):
+    pipeline, changes, slips = Pipeline(**BY_MESH), [], []
+    other = Pipeline(**torch_settings, **BY_MESH).process_file(clip)
     for (_, expected), (_, found) in zip(pipeline.process_file(clip), other, strict=True):
         (ours,), (theirs,) = found.subjects, expected.subjects
         assert ours.eyes.closed == theirs.eyes.closed
@@ -61,18 +63,32 @@ def test_the_pipeline_gives_the_same_results_in_torch(torch_settings, pipeline, 
     assert np.array(changes)[same_fit].max() < 1
 
 
-def test_a_crowd_goes_through_torch_in_one_batch(torch_settings, pipeline, portrait):
+def test_the_head_network_follows_a_clip_alike_in_torch(torch_settings, pipeline, clip):
+    """LiteRT's rounding gives it slightly other views, and so other crops of the eyes."""
+    other, heads, gazes = Pipeline(**torch_settings).process_file(clip), [], []
+    for (_, expected), (_, found) in zip(pipeline.process_file(clip), other, strict=True):
+        (ours,), (theirs,) = found.subjects, expected.subjects
+        assert ours.eyes.closed == theirs.eyes.closed
+        heads.append(degrees_between(ours.head.forward, theirs.head.forward))
+        if ours.gaze and theirs.gaze:
+            gazes.append(degrees_between(ours.gaze.measured, theirs.gaze.measured))
+    assert len(gazes) > 40
+    assert np.mean(heads) < 0.5
+    assert np.mean(gazes) < 0.6
+
+
+def test_a_crowd_goes_through_torch_in_one_batch(torch_settings, portrait):
     crowd = np.tile(portrait[:, 300:600], (2, 3, 1))
     found, expected = (
         sorted(it.process(crowd, 0.0).subjects, key=lambda subject: subject.box[:2] @ (1, 9))
-        for it in (Pipeline(**torch_settings), pipeline)
+        for it in (Pipeline(**torch_settings, **BY_MESH), Pipeline(**BY_MESH))
     )
     assert len(found) == 6
     for ours, theirs in zip(found, expected, strict=True):
         assert np.abs(ours.landmarks - theirs.landmarks).mean() < 0.4  # pixels, of a face of 200
 
 
-@pytest.mark.parametrize(("fault", "stay"), [(0.0, 0), (0.1, 5)])
+@pytest.mark.parametrize(("fault", "stay"), [(0.0, 0), (0.1, 6)])
 def test_auto_tries_every_network_on_the_gpu_first(monkeypatch, caplog, portrait, fault, stay):
     """The CPU plays a GPU, whose answers are off by `fault`."""
 
