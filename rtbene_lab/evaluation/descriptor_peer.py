@@ -4,7 +4,7 @@ from pathlib import Path
 
 import cv2
 
-from rtbene_lab.evaluation.peers import _library
+from rtbene_lab.evaluation.peers import compiled
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.geometry.directions import unit
 
@@ -15,10 +15,7 @@ class IntelDescriptor:
     SIDE = 128
 
     def __init__(self, peers: Path, bfloat16: bool = False) -> None:
-        file = peers / "face-reidentification-retail-0095.xml"
-        hints = {"INFERENCE_PRECISION_HINT": "bf16" if bfloat16 else "f32"}
-        hints["INFERENCE_NUM_THREADS"] = "1"
-        self._network = _library("openvino", file).Core().compile_model(file, "CPU", hints)
+        self._network = compiled(peers / "face-reidentification-retail-0095.xml", bfloat16)
 
     def describe(self, square: Image) -> Array:
         """A unit vector of 256 values, for a BGR square of `SIDE` with the face at `KEY_POINTS`."""

@@ -2,22 +2,16 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from rtbene_lab.evaluation.peers import _library
+from rtbene_lab.evaluation.peers import compiled
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.geometry.boxes import centre, longer_side
 from rtbene_ros.geometry.head import FRONTAL
 from rtbene_ros.geometry.patches import MIRROR
-
-
-def _compiled(file: Path) -> Any:
-    exact = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1}
-    return _library("openvino", file).Core().compile_model(file, "CPU", exact)
 
 
 def square_of(image: Image, middle: Array, size: float, side: int) -> Image:
@@ -36,7 +30,7 @@ class YuNet:
     SIDE = 192
 
     def __init__(self, peers: Path) -> None:
-        self._network = _compiled(peers / "yunet_n_dynamic.onnx")
+        self._network = compiled(peers / "yunet_n_dynamic.onnx")
 
     def best_face(self, image: Image) -> tuple[Array, Array] | None:
         """The box and the five points of a portrait's face: eyes, nose and the mouth's corners."""
@@ -76,7 +70,7 @@ class OpNet:
     SIDE = 129
 
     def __init__(self, peers: Path) -> None:
-        self._network = _compiled(peers / "head-pose-0.4-small-int8.onnx")
+        self._network = compiled(peers / "head-pose-0.4-small-int8.onnx")
 
     def head(self, image: Image, box: Array) -> PeerHead:
         """Run twice: the second time on the box that the first gives."""

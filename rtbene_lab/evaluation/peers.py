@@ -14,15 +14,20 @@ from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.directions import unit
 
 
-def _library(name: str, *models: Path) -> Any:
+def _library(name: str, model: Path) -> Any:
     """Neither is a dependency of ours."""
-    for model in models:
-        if not model.is_file():
-            raise RtbeneError(f"cannot read the peer's model {model}: no such file")
+    if not model.is_file():
+        raise RtbeneError(f"cannot read the peer's model {model}: no such file")
     try:
         return importlib.import_module(name)
     except ImportError as error:
         raise RtbeneError(f"comparing with the peers needs the package {name}") from error
+
+
+def compiled(file: Path, bfloat16: bool = False) -> Any:
+    """A peer's network, run by OpenVINO on one thread."""
+    hints = {"INFERENCE_PRECISION_HINT": "bf16" if bfloat16 else "f32", "INFERENCE_NUM_THREADS": 1}
+    return _library("openvino", file).Core().compile_model(file, "CPU", hints)
 
 
 @dataclass(frozen=True)
@@ -94,12 +99,8 @@ class IntelGaze:
     EYE_SQUARE = 1.8  # times the distance between the eye's corners
 
     def __init__(self, peers: Path) -> None:
-        files = (
-            peers / "gaze-estimation-adas-0002.xml",
-            peers / "head-pose-estimation-adas-0001.xml",
-        )
-        core, exact = _library("openvino", *files).Core(), {"INFERENCE_PRECISION_HINT": "f32"}
-        self._gaze, self._head = (core.compile_model(file, "CPU", exact) for file in files)
+        self._gaze = compiled(peers / "gaze-estimation-adas-0002.xml")
+        self._head = compiled(peers / "head-pose-estimation-adas-0001.xml")
 
     def of_eyes(self, image_left: Image, image_right: Image, head_degrees: Array) -> Array:
         """A unit direction in the optical frame. The head's angles are yaw, pitch and roll."""

@@ -48,9 +48,9 @@ class Context:
             self._doubt_since = None if eyes.closed else -math.inf
             self._asleep, self._shut_since = False, None
         odds = _odds(eyes.probability) / _odds(threshold)
-        if self._asleep and self._sleeps_on(eyes, odds, pitch):
+        if sleeps_on := self._asleep and self._sleeps_on(eyes, odds, pitch):
             self._slept_at = time
-        if self._asleep and (self._slept_at == time or self._only_rubs(time, eyes)):
+        if sleeps_on or (self._asleep and self._only_rubs(time, eyes)):
             self._read_at = time
             return _held_shut(eyes, _PLAINLY_SHUT * _odds(threshold))
         if eyes.closed is None:

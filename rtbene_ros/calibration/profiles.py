@@ -10,7 +10,7 @@ import numpy as np
 
 from rtbene_ros.calibration.fit import GAINS, Profile
 from rtbene_ros.errors import RtbeneError
-from rtbene_ros.runtime.files import check_name, user_folder, written_whole
+from rtbene_ros.runtime.files import check_name, stored_json, user_folder, written_whole
 from rtbene_ros.settings import EYE_DISTANCES
 
 _log = logging.getLogger(__name__)
@@ -70,11 +70,7 @@ class Profiles:
             watcher(self.eye_distances)
 
     def _read(self, name: str) -> Profile:
-        path = self.path_of(name)
-        try:
-            about = json.loads(path.read_bytes())
-            if about["format"] > FORMAT_VERSION:
-                raise RtbeneError(f"{path} was written by a newer rtbene_ros; upgrade to use it")
+        with stored_json(self.path_of(name), "profile", FORMAT_VERSION) as about:
             terms = np.asarray_chkfinite([about[key] for key in ("offset", "gain", "lean")], float)
             offset, gain, lean = ((pitch, yaw) for pitch, yaw in terms.tolist())
             errors = float(about["error_before"]), float(about["error_after"])
@@ -83,10 +79,6 @@ class Profiles:
             check_eye_distance(profile.eye_distance)
             if min(gain) < GAINS[0] or max(gain) > GAINS[1] or not 0 <= left <= 1:
                 raise ValueError(gain)
-        except OSError as error:
-            raise RtbeneError(f"cannot read the profile {path}: {error.strerror}") from error
-        except (ValueError, TypeError, KeyError) as error:
-            raise RtbeneError(f"{path} is not a gaze profile, or a damaged one") from error
         if profile.stale:
             _log.warning("%s", stale_advice(name))
         return profile

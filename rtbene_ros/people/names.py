@@ -11,7 +11,7 @@ import numpy as np
 from rtbene_ros.arrays import Array
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.ids import is_id
-from rtbene_ros.runtime.files import check_name, user_folder, writing, written_whole
+from rtbene_ros.runtime.files import check_name, stored_json, user_folder, writing, written_whole
 
 _log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
@@ -97,10 +97,7 @@ class Names:
 
     def _read(self, name: str) -> Named:
         path = self.path_of(name)
-        try:
-            about = json.loads(path.read_bytes())
-            if about["format"] > FORMAT_VERSION:
-                raise RtbeneError(f"{path} was written by a newer rtbene_ros; upgrade to use it")
+        with stored_json(path, "person's file", FORMAT_VERSION) as about:
             if about["model"] != self._model():
                 raise RtbeneError(
                     f"{path} is from another network; forget the name, and give it again"
@@ -109,8 +106,4 @@ class Names:
             is_unit = np.allclose(np.linalg.norm(views, axis=1), 1, atol=0.01)
             if views.shape[1:] != (256,) or not is_unit or not is_id(about["id"]):
                 raise ValueError(name)
-        except OSError as error:
-            raise RtbeneError(f"cannot read {path}: {error.strerror}") from error
-        except (ValueError, TypeError, KeyError) as error:
-            raise RtbeneError(f"{path} is not a person's file, or a damaged one") from error
         return Named(name, about["id"], views)

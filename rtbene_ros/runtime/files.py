@@ -1,11 +1,13 @@
 """Writing files so that nothing is lost: neither somebody else's, nor a good one of ours."""
 
 import errno
+import json
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from rtbene_ros.errors import RtbeneError
 
@@ -61,6 +63,20 @@ def written_whole(path: Path) -> Iterator[Path]:
             raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def stored_json(path: Path, kind: str, newest_format: int) -> Iterator[dict[str, Any]]:
+    """Yield a file's content. An error about its values in the block means that it is damaged."""
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format"] > newest_format:
+            raise RtbeneError(f"{path} was written by a newer rtbene_ros; upgrade to use it")
+        yield content
+    except OSError as error:
+        raise RtbeneError(f"cannot read the {kind} {path}: {error.strerror}") from error
+    except (ValueError, TypeError, KeyError) as error:
+        raise RtbeneError(f"{path} is not a {kind}, or a damaged one") from error
 
 
 def check_writable(path: Path) -> None:
