@@ -4,7 +4,9 @@
   <version>0.1.0</version>
   <description>Real-time blink and gaze estimation for everybody in front of a robot's camera</description>
   <maintainer email="maintainers@users.noreply.rtbeneros.example">The rtbene_ros maintainers</maintainer>
-  <license>Apache-2.0</license>
+  <license file="LICENSE">Apache-2.0</license>
+  <!-- Only the networks in rtbene_ros/weights/research. Without them, all else works. -->
+  <license file="rtbene_ros/weights/README.md">LicenseRef-Research-Only</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>ament_cmake_python</buildtool_depend>

@@ -12,7 +12,7 @@ setup(
     name=name,
     version=manifest.findtext("version"),
     description=manifest.findtext("description"),
-    license_expression=manifest.findtext("license"),
+    license_expression=" AND ".join(it.text or "" for it in manifest.findall("license")),
     # With the marker in its index, ament finds the configuration files of a pip install too.
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{name}"]),

@@ -11,6 +11,9 @@
     engine: "auto"
     # CPU threads for each network. (1 to 64; read at start)
     threads: 1
+    # best takes the most accurate networks, some of them for non-commercial research only. open
+    # takes only networks that anybody may ship. (best, open; read at start)
+    weights: "best"
     # Folder of the downloaded face models. Empty: $RTBENE_MODELS, or the user's cache. (read at
     # start)
     model_folder: ""

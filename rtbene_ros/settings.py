@@ -71,6 +71,13 @@ class RuntimeSettings(Settings):
         live=False,
     )
     threads: int = setting(1, "CPU threads for each network.", within=(1, 64), live=False)
+    weights: str = setting(
+        "best",
+        "best takes the most accurate networks, some of them for non-commercial research only. "
+        "open takes only networks that anybody may ship.",
+        one_of=("best", "open"),
+        live=False,
+    )
     model_folder: str = setting(
         "",
         "Folder of the downloaded face models. Empty: $RTBENE_MODELS, or the user's cache.",

@@ -27,6 +27,16 @@ def _backbone(default: str) -> Options:
 _TEACHERS: Options = {
     "teachers": {"type": Path, "metavar": "DIR", "help": "networks that label real eyes"}
 }
+_EARLIER_RUNS: Options = {
+    "start": {"type": Path, "metavar": "DIR", "help": "a finished run to go on from"},
+    "beside": {"type": Path, "metavar": "DIR", "help": "a finished run to be averaged with"},
+}
+_OPEN: Options = {
+    "open": {
+        "action": "store_true",
+        "help": "use open data alone, and refuse a set, teacher or backbone that is not open",
+    }
+}
 _GAZE_SETS = "renders", "rt_gene", "mpiigaze"
 # Each network: what it is, its sets outside the data folder, and its own options.
 _NETWORKS: dict[str, tuple[str, tuple[str, ...], Options]] = {
@@ -59,7 +69,7 @@ _NETWORKS: dict[str, tuple[str, tuple[str, ...], Options]] = {
             **_backbone("densenet121.ra_in1k"),
         },
     ),
-    "gaze": ("The compact gaze network.", _GAZE_SETS, _TEACHERS),
+    "gaze": ("The compact gaze network.", _GAZE_SETS, _TEACHERS | _EARLIER_RUNS),
     "rt-gene": ("RT-GENE's gaze network.", _GAZE_SETS, _TEACHERS | _backbone("vgg16.tv_in1k")),
     "descriptor": (
         "The face descriptor.",
@@ -144,7 +154,7 @@ def add_commands(commands: Commands) -> None:
         parser = networks.add_parser(name, help=about, description=about)
         parser.set_defaults(command=train, network=name, without=[])
         add_set_options(parser, sets, data_folder=name != "screen")
-        add_options(parser, options)
+        add_options(parser, options | _OPEN)
         if {"renders", "w300_lp"} & set(sets):
             parser.add_argument("--without", nargs="+", metavar="SET", help="leave sets out")
         add_run_options(parser, name)
@@ -158,6 +168,8 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("data", type=Path, help="it holds blink/, gaze/ and eye_model/")
     parser.add_argument("--peers", required=True, type=Path, metavar="DIR", help=PEERS_HELP)
     parser.add_argument("--trial", action="store_true", help="only a few batches of each step")
+    parser.add_argument("--only", nargs="+", default=(), metavar="PART", help="such as gaze")
+    add_options(parser, _OPEN)
     add_run_options(parser, "rebuild", resume=False)
 
 
@@ -203,7 +215,8 @@ def train(arguments: argparse.Namespace) -> int:
     run = run_of(arguments)
     from rtbene_lab.recipes.train import Training
 
-    training = Training(catalogue_of(arguments), run, arguments.without, schedule_of(arguments))
+    catalogue, schedule = catalogue_of(arguments), schedule_of(arguments)
+    training = Training(catalogue, run, arguments.without, schedule, arguments.open)
     options = {name: getattr(arguments, name) for name in _NETWORKS[arguments.network][2]}
     print(getattr(training, arguments.network.replace("-", "_"))(**options))
     return 0
@@ -214,7 +227,8 @@ def rebuild(arguments: argparse.Namespace) -> int:
     run = run_of(arguments)
     from rtbene_lab.recipes.rebuild import Rebuild
 
-    print(Rebuild(arguments.data, arguments.peers, run, arguments.trial).everything())
+    plan = Rebuild(arguments.data, arguments.peers, run, arguments.trial, arguments.open)
+    print(plan.make(arguments.only))
     return 0
 
 

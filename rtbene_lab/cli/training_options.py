@@ -44,9 +44,10 @@ def add_set_options(
     parser: argparse.ArgumentParser, names: tuple[str, ...], data_folder: bool = True
 ) -> None:
     """The data folder, and an option for each set that lies elsewhere."""
-    parser.set_defaults(data=None, elsewhere=names)
+    parser.set_defaults(data=None, cache=None, elsewhere=names)
     if data_folder:
         parser.add_argument("data", type=Path, nargs="?", help="it holds blink/ and gaze/")
+        parser.add_argument("--cache", type=Path, metavar="DIR", help="keeps the eyes that are cut")
     for name in names:
         form = _FILES.get(name, ("DIR", "as it is published"))
         parser.add_argument("--" + name.replace("_", "-"), type=Path, metavar=form[0], help=form[1])
@@ -88,6 +89,5 @@ def catalogue_of(arguments: argparse.Namespace) -> "Catalogue":
     """The sets that `add_set_options` asked for."""
     from rtbene_lab.datasets.catalogue import Catalogue
 
-    return Catalogue(
-        arguments.data, {name: getattr(arguments, name) for name in arguments.elsewhere}
-    )
+    elsewhere = {name: getattr(arguments, name) for name in arguments.elsewhere}
+    return Catalogue(arguments.data, elsewhere, arguments.cache)

@@ -1,5 +1,6 @@
 """Every set of eyes by name, and where a user's copies of them are."""
 
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,6 +12,7 @@ from tqdm import tqdm
 from rtbene_lab.datasets import (
     clips,
     crops,
+    lowered_lids,
     mpiigaze,
     photographs,
     rt_bene,
@@ -23,6 +25,8 @@ from rtbene_lab.datasets.splits import Split, fold_of
 from rtbene_lab.datasets.tiles import Eye, EyeSet
 from rtbene_ros.arrays import Array
 from rtbene_ros.errors import RtbeneError
+from rtbene_ros.runtime.eye_model import EyeModel
+from rtbene_ros.runtime.files import written_whole
 
 Loader = Callable[[Path, Split], Iterator[Eye]]
 
@@ -38,10 +42,12 @@ IN_DATA_FOLDER: dict[str, Loader] = {
     },
     "implants": photographs.eyes_in(photographs.implanted(photographs.fairface, looks=2)),
     "london": photographs.eyes_in(photographs.london),
+    "lowered_lids": lowered_lids.fairface,
     "mpiigaze_p00": crops.mpiigaze,
     "mrl": crops.mrl,
     "pointing04": photographs.eyes_in(photographs.pointing04),
     "pointing04_steep": photographs.eyes_in(partial(photographs.pointing04, steep=True)),
+    "shut_lids": lowered_lids.others,
     "zju": clips.eyes_in(zju.in_data_folder),
 }
 TAGGED: dict[str, clips.Clips] = {
@@ -59,14 +65,18 @@ SPLITS: tuple[Split, Split] = "train", "val"
 
 @dataclass(frozen=True)
 class Catalogue:
-    """`elsewhere` has the renders' file, and the folders of sets as their authors publish them."""
+    """`elsewhere` has the renders' file, and the folders of sets as their authors publish them.
+
+    The folder `cache` keeps the eyes that were cut, for later runs with the same head network.
+    """
 
     data: Path | None = None
     elsewhere: Mapping[str, Path | None] = field(default_factory=dict)
+    cache: Path | None = None
 
     def path_of(self, name: str) -> Path | None:
         """Where a set lies, or None if it is not at hand."""
-        in_data_folder = name in (*IN_DATA_FOLDER, "eye_seg", "unity_eyes")
+        in_data_folder = name in (*IN_DATA_FOLDER, "eye_seg", "unity_eyes", "hard_eyes")
         return self.data if in_data_folder else self.elsewhere.get(name)
 
     def load(self, name: str, split: Split, fold: int | None = None) -> EyeSet:
@@ -95,5 +105,17 @@ class Catalogue:
             raise RtbeneError(f"{name} needs {where}")
         if name == "renders":
             return read_renders(path)
-        found = (IN_DATA_FOLDER | AS_PUBLISHED)[name](path, split)
-        return EyeSet.of(tqdm(found, f"{name} ({split})", unit=" eyes", disable=None))
+        if not self.cache:
+            return _cut(name, path, split)
+        made_from = f"{path.resolve()} {EyeModel('head', '').fingerprint}"
+        file = self.cache / f"{name}.{split}.{zlib.crc32(made_from.encode()):08x}.npz"
+        if not file.exists():
+            with written_whole(file) as part, part.open("wb") as stream:
+                np.savez(stream, **vars(_cut(name, path, split)))
+        with np.load(file) as stored:
+            return EyeSet(**stored)
+
+
+def _cut(name: str, path: Path, split: Split) -> EyeSet:
+    found = (IN_DATA_FOLDER | AS_PUBLISHED)[name](path, split)
+    return EyeSet.of(tqdm(found, f"{name} ({split})", unit=" eyes", disable=None))

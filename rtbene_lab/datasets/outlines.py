@@ -82,21 +82,22 @@ def _zju_frames(data: Path, split: Split) -> Iterator[Photograph]:
 _REAL = {
     "cew": photographs.cew,
     "fairface": photographs.fairface,
+    "hard_eyes": photographs.hard_eyes,
     "pointing04": photographs.pointing04,
     "zju": _zju_frames,
 }
 
 
-def real(name: str, data: Path, split: Split) -> Iterator[Outlined]:
-    """The faces of a set in the data folder, with model-labelled points."""
+def real(name: str, data: Path, split: Split, regions: Path) -> Iterator[Outlined]:
+    """The faces of a set in the data folder, with points model-labelled by the file `regions`."""
     finder = FaceFinder()
-    segmenter = RegionEstimator(RegionSettings(), RuntimeSettings(device="cpu"))
+    segmenter = RegionEstimator(
+        RegionSettings(region_model=str(regions)), RuntimeSettings(device="cpu")
+    )
     for photograph in _REAL[name](data, split):
         if face := finder.in_portrait(photograph.image):
-            (regions,) = segmenter.process([face], [None])
-            eyes = [
-                (it.mask > 0, it.to_image, it.closed) for it in (regions.left, regions.right) if it
-            ]
+            (parts,) = segmenter.process([face], [None])
+            eyes = [(it.mask > 0, it.to_image, it.closed) for it in (parts.left, parts.right) if it]
             yield _outlined(photograph.image, face, eyes)
 
 

@@ -13,7 +13,7 @@ from rtbene_lab.datasets import photographs, zju
 from rtbene_lab.datasets.archive import Archive
 from rtbene_lab.datasets.catalogue import SPLITS, Catalogue
 from rtbene_lab.datasets.clips import Clip
-from rtbene_lab.datasets.splits import fold_of, split_of
+from rtbene_lab.datasets.splits import Split, fold_of, split_of
 from rtbene_lab.datasets.tables import HEAD_POSES
 from rtbene_lab.datasets.tiles import Eye, EyeSet
 from rtbene_lab.evaluation.blink_peers import mediapipe_on_video
@@ -59,9 +59,11 @@ def _mediapipe_at_its_best(peers: Path, clips: list[Clip], step: int) -> BlinkSc
     return score_blinks(zip((clip.blinks for clip in clips), found, strict=True))
 
 
-def on_photographs(data: Path, pipeline: Pipeline, peers: Path | None) -> Iterator[str]:
+def on_photographs(
+    data: Path, pipeline: Pipeline, peers: Path | None, splits: Sequence[Split] = ("val",)
+) -> Iterator[str]:
     """Wrong answers on CEW and LFW. MediaPipe gets the threshold that suits these very pictures."""
-    pictures = list(photographs.cew(data, "val"))
+    pictures = [picture for split in splits for picture in photographs.cew(data, split)]
     truth = np.array([bool(picture.closed) for picture in pictures])
     states = Ours(pipeline).photographs(picture.image for picture in pictures)
     wrong = [state is not None and state != it for state, it in zip(states, truth, strict=True)]
@@ -75,9 +77,11 @@ def on_photographs(data: Path, pipeline: Pipeline, peers: Path | None) -> Iterat
         yield f"  MediaPipe  {count(min(tried, key=np.sum))} wrong, {(~found).sum()} unknown"
 
 
-def on_single_eyes(data: Path, reader: EyeReader) -> Iterator[str]:
+def on_single_eyes(
+    data: Path, reader: EyeReader, splits: Sequence[Split] = ("val",)
+) -> Iterator[str]:
     for name in ("zju", "cew", "mrl"):
-        eyes = Catalogue(data).load(name, "val").in_pairs()
+        eyes = EyeSet.joined([Catalogue(data).load(name, it).in_pairs() for it in splits])
         score = FrameScore(eyes.closed, _closed(reader, eyes))[~np.isnan(eyes.closed)]
         yield (
             f"Single eyes of {name}: F1 {score.f1:.3f}, AP {score.average_precision:.3f}, "

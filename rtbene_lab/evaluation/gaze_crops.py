@@ -1,7 +1,7 @@
 """Gaze on eye crops with measured labels: error, uncertainty, small eyes and calibration."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from rtbene_lab.datasets.archive import Archive
 from rtbene_lab.datasets.crops import GazeCrop, columbia_crops, mpiigaze_crops
-from rtbene_lab.datasets.splits import split_of
+from rtbene_lab.datasets.splits import Split, split_of
 from rtbene_lab.datasets.tiles import EyeSet, partners_of, reframe
 from rtbene_lab.evaluation.peers import IntelGaze
 from rtbene_lab.evaluation.scores import GazeScore
@@ -58,11 +58,14 @@ def _score(readings: list[EyeGaze], partners: Array, truth: Array, people: list[
 
 
 def compare_on_crops(
-    data: Path, estimator: GazeEstimator, intel: IntelGaze | None
+    data: Path,
+    estimator: GazeEstimator,
+    intel: IntelGaze | None,
+    splits: Sequence[Split] = ("val",),
 ) -> Iterator[tuple[str, dict[str, GazeScore]]]:
     """Each table row's title, and each method's score in it."""
     sets = {
-        "Columbia": _held_out_columbia(data),
+        "Columbia": _columbia(data, splits),
         "MPIIGaze": list(mpiigaze_crops(Archive.named(data, "gaze/mpiigaze_p00"))),
     }
     for name, clean in sets.items():
@@ -86,7 +89,7 @@ def compare_on_crops(
 
 def columbia_in_conditions(data: Path, estimator: GazeEstimator) -> Iterator[tuple[str, GazeScore]]:
     """The held-out pairs, as the conditions of `gaze_conditions` would leave them."""
-    crops = _held_out_columbia(data)
+    crops = _columbia(data, ["val"])
     conditions = {
         "sharp": crops,
         "a face of 100 px, blurred by 2 px": [
@@ -100,9 +103,9 @@ def columbia_in_conditions(data: Path, estimator: GazeEstimator) -> Iterator[tup
         yield f"Columbia, {name}", score_crops(estimator, shown, partners)
 
 
-def _held_out_columbia(data: Path) -> list[GazeCrop]:
+def _columbia(data: Path, splits: Sequence[Split]) -> list[GazeCrop]:
     crops = columbia_crops(Archive.named(data, "gaze/columbia_eyes"))
-    return [crop for crop in crops if split_of("columbia", crop.person) == "val"]
+    return [crop for crop in crops if split_of("columbia", crop.person) in splits]
 
 
 def _resized(crop: GazeCrop, eye_pixels: int) -> Image:

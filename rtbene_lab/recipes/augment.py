@@ -73,6 +73,30 @@ def cluttered(tile: Image, rng: np.random.Generator) -> Image:
     return cv2.addWeighted(drawn, opacity, tile, 1 - opacity, 0)
 
 
+def with_reflection(tile: Image, rng: np.random.Generator) -> Image:
+    """A screen or a window mirrored in a lens. It adds its light, and the eye shows through."""
+    middle = np.array(TILE.centre) + rng.normal(0, (14, 8))
+    outline = middle.tolist(), rng.uniform((8, 5), (55, 32)).tolist(), rng.normal(0, 10)
+    shape = np.zeros(tile.shape, np.uint8)
+    cv2.fillConvexPoly(shape, cv2.boxPoints(outline).astype(np.int32), (255,))
+    softness = 2 * int(rng.integers(5)) + 1
+    content = cv2.resize(rng.uniform(0.4, 1, (3, 4)).astype(np.float32), tile.shape[::-1])
+    light = cv2.blur(shape, (softness, softness)) * content * np.float32(rng.uniform(0.1, 1.1))
+    light *= np.float32(tile.mean() / 255)
+    return cv2.convertScaleAbs(cv2.magnitude(tile.astype(np.float32), light))
+
+
+def side_lit(tile: Image, rng: np.random.Generator) -> Image:
+    """As beside a window: on the dark side, the white of the eye is nearly as dark as the iris."""
+    angle, edge = rng.normal(0, 0.4), rng.normal(0, 12)
+    along = (_ACROSS - TILE.centre[0]) * np.float32(np.cos(angle))
+    along += (_DOWN - TILE.centre[1]) * np.float32(np.sin(angle))
+    lit = np.tanh((along - np.float32(edge)) / np.float32(rng.choice((-1, 1)) * rng.uniform(4, 30)))
+    depth = rng.uniform(0.2, 0.75)
+    shaded = cv2.convertScaleAbs(tile * (1 - np.float32(depth / 2) * (1 + lit)), alpha=1.15)
+    return cv2.equalizeHist(shaded) if rng.random() < 0.3 else shaded
+
+
 def _cropped_tightly(tile: Image, rng: np.random.Generator) -> Image:
     """As from a crop, or a frame's edge, that ends close to the eye."""
     rows, columns = int(rng.integers(10, 19)), int(rng.integers(12, 24))

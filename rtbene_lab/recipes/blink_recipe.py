@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from rtbene_lab.datasets.terms import OPEN_SETS
 from rtbene_lab.datasets.tiles import EyeSet, reframe
 from rtbene_lab.recipes import hardships
 from rtbene_lab.recipes.augment import cluttered, random_framing, relight
@@ -30,12 +31,14 @@ _MIXTURE = {
     "zju": _Part(0.15, closed=0.35),
     "cew": _Part(0.18, closed=0.7),
     "renders": _Part(0.22, closed=0.3),
+    "lowered_lids": _Part(0.07, closed=0.6),
+    "shut_lids": _Part(0.02, closed=1.0, unreadable=np.nan),
     "mrl": _Part(0.06, closed=0.5),
     "colour_eyes": _Part(0.04, closed=0.55),
     "fairface": _Part(0.08),
     "fairface_turned": _Part(0.025, least_open=0.25, unreadable=np.nan),
-    "hard_down": _Part(0.08, least_open=0.25),
-    "hard_open": _Part(0.05, least_open=0.3),
+    "hard_down": _Part(0.09, least_open=0.25),
+    "hard_open": _Part(0.065, least_open=0.3),
     "hard_closed": _Part(0.03, closed=1.0),
     "hard_hidden": _Part(0.035, unreadable=1.0),
     "columbia": _Part(0.02),
@@ -47,9 +50,19 @@ _MIXTURE = {
     "researchers_night": _Part(0.15, closed=0.35),
     "talking_face": _Part(0.01, closed=0.35),
 }
+# Where only open sets are at hand, few closed eyes are real, and lowered lids would outweigh them.
+_OPEN_SHARES = {
+    "lowered_lids": 0.2,
+    "shut_lids": 0.07,
+    "hard_closed": 0.05,
+    "hard_down": 0.055,
+    "hard_open": 0.03,
+    "fairface_turned": 0.012,
+    "pointing04_steep": 0.005,
+}
 TAUGHT = "zju", "cew"  # the kinds of picture that RT-BENE's networks are trained on
 
-_CLUTTERED, _BOWED = 0.15, 0.25  # shares of the samples
+_CLUTTERED, _BOWED, _RAISED = 0.15, 0.25, 0.2  # shares of the samples
 _COVERED, _GLARING = 0.08, 0.12  # shares of the poor ones
 _SURELY_OPEN = 0.1
 _SEEN_FROM = np.radians(-50.0)  # head yaw beyond which an eye is behind the nose
@@ -66,12 +79,14 @@ class BlinkRecipe(EyeRecipe):
     """
 
     PATCH = PatchSpec(width=48, height=32, scale=1000.0)
-    SCHEDULE = Schedule(epochs=24, steps=1000, batch_size=128, learning_rate=3e-3, seed=0)
+    SCHEDULE = Schedule(epochs=16, steps=1000, batch_size=128, learning_rate=2e-3, seed=0)
     SHARES = {name: part.share for name, part in _MIXTURE.items()}
     SCORED = ("zju", "cew", "mrl", "hard_down", "hard_open", "hard_closed")
 
     def __init__(self, load: Load, names: list[str], scored: list[str]) -> None:
         super().__init__(load, names, scored)
+        if OPEN_SETS.issuperset(names):
+            self.shares = {name: _OPEN_SHARES.get(name, it) for name, it in self.shares.items()}
         self._rows = {name: _open_and_closed_rows(eyes) for name, eyes in self.sets.items()}
 
     def build(self) -> nn.Module:
@@ -90,6 +105,8 @@ class BlinkRecipe(EyeRecipe):
         tile, closed = eyes.tile[row], eyes.closed[row]
         if eyes.head[row, 0] > _UPRIGHT and rng.random() < _BOWED:  # sleepers' heads sink too
             tile = hardships.bowed(tile, rng.uniform(0, _MOST_BOW))
+        elif rng.random() < _RAISED:  # from below, shut lids arch as a smile's do
+            tile = hardships.bowed(tile, -rng.uniform(0, _MOST_BOW))
         if rng.random() < 0.5:
             tile = np.ascontiguousarray(tile[:, ::-1])
 

@@ -101,7 +101,7 @@ class DescriptorRecipe(Recipe):
         rest = [it for it in network.parameters() if it.ndim != 4]
         return Muon(kernels, rest, schedule.learning_rate, decay=0.05)
 
-    def finish(self, network: nn.Module) -> None:
+    def finish(self, network: nn.Module) -> nn.Module:
         """Whiten the descriptors, for fewer false matches.
 
         A student is surest of a few traits that many people share, such as age, and these would
@@ -122,6 +122,7 @@ class DescriptorRecipe(Recipe):
             whitening = (axes / (variances + _SHRINKAGE * variances.mean()).sqrt()).T
             layer.bias[:-1] = whitening @ (layer.bias[:-1] - found.mean(dim=0))
             layer.weight[:-1] = whitening @ layer.weight[:-1]
+        return network
 
     def score(self, network: nn.Module) -> dict[str, float]:
         """None: `rtbene evaluate people` scores it."""

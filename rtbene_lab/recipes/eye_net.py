@@ -50,3 +50,18 @@ class EyeNet(nn.Module):
             if self.from_head:
                 joined = joined + self.from_head(head_angles)
             return self.decide(joined)
+
+
+class MeanOfTwo(nn.Module):
+    """Two trained networks as one. Their errors on real eyes differ, and partly cancel."""
+
+    def __init__(self, first: EyeNet, second: EyeNet) -> None:
+        super().__init__()
+        self.input_shapes, self.first, self.second = first.input_shapes, first, second
+        with torch.no_grad():
+            for values in (*first.decide[-1].parameters(), *second.decide[-1].parameters()):
+                values /= 2
+
+    def forward(self, patches: Tensor, head_angles: Tensor) -> Tensor:
+        """As `EyeNet`'s."""
+        return self.first(patches, head_angles) + self.second(patches, head_angles)

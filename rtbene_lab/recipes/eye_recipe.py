@@ -9,14 +9,15 @@ from torch import Tensor, nn
 
 from rtbene_lab.datasets.splits import Split
 from rtbene_lab.datasets.tiles import EyeSet, reframe
-from rtbene_lab.recipes.loop import Recipe, Schedule
+from rtbene_lab.recipes.loop import Schedule
+from rtbene_lab.recipes.muon import MuonRecipe
 from rtbene_ros.arrays import Array
 from rtbene_ros.geometry.patches import PatchSpec, network_input
 
 Load = Callable[[str, Split], EyeSet]
 
 
-class EyeRecipe(Recipe):
+class EyeRecipe(MuonRecipe):
     """Loads the training eyes of the sets in `names`, and the held-out eyes of those `scored`."""
 
     PATCH: ClassVar[PatchSpec]

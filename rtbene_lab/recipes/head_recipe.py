@@ -8,15 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.optim import Optimizer
 from tqdm import tqdm
 
 from rtbene_lab.datasets.heads import Head
 from rtbene_lab.datasets.splits import Split
 from rtbene_lab.recipes import head_hardships
 from rtbene_lab.recipes.head_net import HeadNet
-from rtbene_lab.recipes.loop import Batch, Recipe, Schedule
-from rtbene_lab.recipes.muon import Muon
+from rtbene_lab.recipes.loop import Batch, Schedule
+from rtbene_lab.recipes.muon import MuonRecipe
 from rtbene_lab.rendering import turning
 from rtbene_lab.rendering.clutter import clutter
 from rtbene_ros.arrays import Array, Image
@@ -54,7 +53,7 @@ class Sample(NamedTuple):
     trust: float  # the weight of the points
 
 
-class HeadRecipe(Recipe):
+class HeadRecipe(MuonRecipe):
     """`load` gives a set's labelled heads. `turned` is how many to turn in 3D."""
 
     PATCH = PatchSpec(SIDE, SIDE, SIDE / SPAN)
@@ -98,16 +97,6 @@ class HeadRecipe(Recipe):
     def build(self) -> nn.Module:
         """A new network, from scratch."""
         return HeadNet()
-
-    def optimiser(self, network: nn.Module, schedule: Schedule) -> Optimizer:
-        """Muon for the inner layers."""
-        layers = [it for it in network.parameters() if it.ndim > 1][:-1]
-        rest = [it for it in network.parameters() if all(it is not other for other in layers)]
-        return Muon(layers, rest, schedule.learning_rate, decay=0.05)
-
-    def rate(self, progress: float) -> float:
-        """Up quickly, and straight down to nothing."""
-        return min(progress / 0.01, 1 - progress)
 
     def draw(self, rng: np.random.Generator, size: int) -> Batch:
         """Views, and their labels by the names in `Sample`."""

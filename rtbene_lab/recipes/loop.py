@@ -10,7 +10,7 @@ from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Any
+from typing import Any, TypeVar
 
 import lightning
 import numpy as np
@@ -27,6 +27,7 @@ from rtbene_ros.runtime.devices import choose_device
 from rtbene_ros.runtime.files import written_whole
 
 Batch = dict[str, Tensor]
+Network = TypeVar("Network", bound=nn.Module)
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,9 @@ class Recipe(ABC):
     def score(self, network: nn.Module) -> dict[str, float]:
         """Figures on the held-out people. They are logged, and select nothing."""
 
-    def finish(self, network: nn.Module) -> None:  # noqa: B027
-        """A last change to the trained network, where a recipe has one."""
+    def finish(self, network: nn.Module) -> nn.Module:
+        """The trained network as it is exported, where a recipe has a last change."""
+        return network
 
     def steps(self, schedule: Schedule) -> int:
         """The batches in an epoch."""
@@ -132,14 +134,26 @@ class Run:
         if self.resume:
             if not self.checkpoint.exists():
                 raise RtbeneError(f"nothing to resume: {self.checkpoint} does not exist")
-            try:
-                started = torch.load(self.checkpoint, "cpu", weights_only=True)["hyper_parameters"]
-            except (UnpicklingError, RuntimeError, EOFError, KeyError) as error:
-                raise RtbeneError(f"{self.checkpoint} is not a checkpoint of ours") from error
+            started = self._stored("hyper_parameters")
             if started != asdict(schedule):
                 raise RtbeneError(f"{self.checkpoint} was started with other options: {started}")
         elif self.checkpoint.exists():
             raise RtbeneError(f"{self.checkpoint} exists; add --resume, or name another --run")
+
+    def restore(self, network: Network) -> Network:
+        """`network`, with the weights of the checkpoint."""
+        stored = self._stored("state_dict")
+        try:
+            network.load_state_dict({key.removeprefix("network."): stored[key] for key in stored})
+        except RuntimeError as error:
+            raise RtbeneError(f"{self.checkpoint} is of another kind of network") from error
+        return network
+
+    def _stored(self, part: str) -> Any:
+        try:
+            return torch.load(self.checkpoint, "cpu", weights_only=True)[part]
+        except (UnpicklingError, RuntimeError, EOFError, KeyError, OSError) as error:
+            raise RtbeneError(f"{self.checkpoint} is not a checkpoint of ours") from error
 
 
 def fit(recipe: Recipe, schedule: Schedule, run: Run) -> nn.Module:
@@ -164,8 +178,7 @@ def fit(recipe: Recipe, schedule: Schedule, run: Run) -> nn.Module:
         ],
         enable_model_summary=False,
     ).fit(learner, ckpt_path=run.checkpoint if run.resume else None, weights_only=True)
-    recipe.finish(learner.network)
-    return learner.network
+    return recipe.finish(learner.network)
 
 
 def claim(file: Path, options: Mapping[str, object]) -> None:

@@ -6,7 +6,9 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.optim import AdamW
+from torch.optim import AdamW, Optimizer
+
+from rtbene_lab.recipes.loop import Recipe, Schedule
 
 _MOMENTUM = 0.95
 _QUINTIC = 3.4445, -4.775, 2.0315  # its iteration takes every singular value to about 1
@@ -42,6 +44,20 @@ class Muon(AdamW):
                 weights.sub_(_orthogonal(ahead).view(weights.shape), alpha=size)
         super().step()
         return loss
+
+
+class MuonRecipe(Recipe):
+    """For our compact networks, which learn several times as fast with it as with AdamW."""
+
+    def optimiser(self, network: nn.Module, schedule: Schedule) -> Optimizer:
+        """Muon for all layers but the last."""
+        layers = [it for it in network.parameters() if it.ndim > 1][:-1]
+        rest = [it for it in network.parameters() if all(it is not other for other in layers)]
+        return Muon(layers, rest, schedule.learning_rate, decay=0.05)
+
+    def rate(self, progress: float) -> float:
+        """Up quickly, and straight down to nothing."""
+        return min(progress / 0.01, 1 - progress)
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:

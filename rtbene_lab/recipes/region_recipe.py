@@ -12,7 +12,8 @@ from rtbene_lab.datasets.renders import read_rendered_masks
 from rtbene_lab.datasets.tiles import framing
 from rtbene_lab.recipes.augment import damage, random_framing
 from rtbene_lab.recipes.eye_recipe import as_floats, draw_names
-from rtbene_lab.recipes.loop import Batch, Recipe, Schedule
+from rtbene_lab.recipes.loop import Batch, Schedule
+from rtbene_lab.recipes.muon import MuonRecipe
 from rtbene_lab.recipes.region_net import RegionNet
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.geometry.patches import EYE_WIDTH, PatchSpec, network_input, pixel_places
@@ -22,9 +23,18 @@ from rtbene_ros.runtime.architectures.layers import channels_first
 PATCH = PatchSpec(width=60, height=36, scale=30 / EYE_WIDTH)
 # Each set's share of the samples. Those that have no masks give closed and open eyes alike.
 _WITH_MASKS = {"renders": 0.42, "eye_seg": 0.14, "unity_eyes": 0.06, "via": 0.3}
-WITHOUT_MASKS = {"zju": 0.16, "cew": 0.14, "fairface": 0.05, "mrl": 0.03}
+WITHOUT_MASKS = {
+    "zju": 0.16,
+    "cew": 0.14,
+    "mrl": 0.03,
+    "fairface": 0.06,
+    "lowered_lids": 0.06,
+    "hard_closed": 0.02,
+    "hard_open": 0.015,
+    "hard_down": 0.015,
+}
 SHARES = _WITH_MASKS | WITHOUT_MASKS
-_CLOSED_SHARE = {"renders": 0.15, "zju": 0.35}
+_CLOSED_SHARE = {"renders": 0.15, "zju": 0.35, "lowered_lids": 0.8}
 
 
 def load_masks(catalogue: Catalogue, name: str) -> MaskSet:
@@ -40,10 +50,10 @@ def load_masks(catalogue: Catalogue, name: str) -> MaskSet:
     return eye_seg.load(path, "train", "real" if name == "eye_seg" else "synthetic")
 
 
-class RegionRecipe(Recipe):
+class RegionRecipe(MuonRecipe):
     """The compact network."""
 
-    SCHEDULE = Schedule(epochs=16, steps=1000, batch_size=64, learning_rate=4e-3, seed=0)
+    SCHEDULE = Schedule(epochs=10, steps=1000, batch_size=64, learning_rate=4e-3, seed=0)
 
     def __init__(self, sets: dict[str, MaskSet]) -> None:
         self._sets, self._shares = sets, {name: SHARES[name] for name in sets}

@@ -10,7 +10,11 @@ from rtbene_ros.arrays import Array
 from rtbene_ros.runtime.eye_model import EyeModel
 
 _ENSEMBLE_SHARE = 0.3
-_PEER_SHARE = 0.3  # of a label, where the set brings one from Intel's network
+# For pitch and yaw.
+_STRETCH = np.array([1.1, 1.1])  # a network shrinks the looks of real eyes by so much
+_PEER_SHARE = np.array([0.4, 0.5])  # of a label, where the set brings one from Intel's network
+# Degrees. The lids of the first follow a look down; the second are narrow, but do not.
+_PITCHES = {"hard_down": (-55, -22), "hard_open": (-12, 45)}
 
 
 def with_blink_teacher(eyes: EyeSet, ensemble: EyeModel) -> EyeSet:
@@ -33,13 +37,15 @@ class GazeTeacher:
         self._ensemble = ensemble
         self._bias = np.array([self._read(into_lens)[:, 0].mean(), 0])
 
-    def label(self, eyes: EyeSet, use_own_labels: bool) -> EyeSet:
-        """The open pairs, with a gaze."""
+    def label(self, eyes: EyeSet, name: str) -> EyeSet:
+        """The open pairs of the set of this name, with a gaze."""
         eyes = eyes[eyes.closed == 0]
-        gaze = self._read(eyes) - self._bias
-        return replace(
-            eyes, gaze=gaze + _PEER_SHARE * (eyes.gaze - gaze) if use_own_labels else gaze
-        )
+        gaze = (self._read(eyes) - self._bias) * _STRETCH
+        if name == "fairface":
+            gaze += _PEER_SHARE * (eyes.gaze - gaze)
+        if name in _PITCHES:
+            gaze[:, 0] = gaze[:, 0].clip(*np.radians(_PITCHES[name]))
+        return replace(eyes, gaze=gaze)
 
     def _read(self, eyes: EyeSet) -> Array:
         """From both undamaged eyes, of which each is the other's mirror image."""

@@ -12,14 +12,15 @@ _HYSTERESIS = 0.5  # a closed eye stays so until its probability is this share o
 
 # Shares of the openness before the closure.
 _STILL_OPEN = 0.85  # above this, the lids have not begun to close
-_DIP = 0.62  # about half of all blinks are partial: the lids dip below this, but do not meet...
-_RECOVERED = 0.75  # ...and come straight back, which they do not after a look down
+_DIP = 0.68  # about half of all blinks are partial: the lids dip below this, but do not meet...
+_RECOVERED = 0.78  # ...and come straight back, which they do not after a look down
 _PARTED = 0.25  # lids that did meet have parted
 
 # Absolute openness.
-_MIN_DIP = 0.3  # less is noise, or narrow eyes...
+_MIN_DIP = 0.25  # less is noise, or narrow eyes...
 _MIN_FALL = 0.15  # ...unless the lids seem to meet, as in a blink during a look down
 _NO_NOISE = 0.55  # a deeper dip is real, even before the usual change is known
+_MIN_WINK_FALL = 0.3
 _WELL_OPEN = 0.45  # a steep look down can pass for one shut eye and one narrow
 _ABOVE_NOISE = 6.0  # a dip is also this many times the usual change from frame to frame
 
@@ -210,7 +211,7 @@ class EventDetector:
             before = self._narrower.level(time)
             self._wink = wink = _Wink(self._narrower.take_start(time), before)
         wink.spoilt |= self._shut
-        if wider > _WELL_OPEN and wink.before - narrower > _MIN_DIP:
+        if wider > _WELL_OPEN and wink.before - narrower > _MIN_WINK_FALL:
             wink.held.include(time)
         return []
 

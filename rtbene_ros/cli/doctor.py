@@ -4,6 +4,7 @@ import argparse
 import importlib.util
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -12,10 +13,12 @@ from rtbene_ros.errors import RtbeneError
 from rtbene_ros.io.reading import Source
 from rtbene_ros.io.webcam import Webcam, device_of
 from rtbene_ros.nodes.settings import CameraSettings
+from rtbene_ros.people.descriptor import Describer
 from rtbene_ros.pipeline import Pipeline
+from rtbene_ros.runtime import terms
 from rtbene_ros.runtime.devices import choose_device
 from rtbene_ros.runtime.downloads import FACE_MODELS, is_fetched
-from rtbene_ros.settings import PIPELINE_SETTINGS, RuntimeSettings
+from rtbene_ros.settings import PIPELINE_SETTINGS, PeopleSettings, RuntimeSettings
 
 _WARM_UP = 15  # frames in which a webcam finds its exposure
 
@@ -37,7 +40,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def doctor(arguments: argparse.Namespace) -> int:
-    """Check the models, the device, and the camera or the topics. It stores nothing."""
+    """Check the models, their terms, the device, and the camera or the topics. Nothing is kept."""
     runtime, faults = RuntimeSettings.among(arguments.settings), []
 
     def check(part: str, examine: Callable[[], str]) -> None:
@@ -51,9 +54,13 @@ def doctor(arguments: argparse.Namespace) -> int:
         if not all(is_fetched(model, runtime.model_folder) for model in FACE_MODELS):
             raise RtbeneError("the face models are missing or damaged; run `rtbene fetch-models`")
         Pipeline(**arguments.settings | {"device": "cpu"})
+        if PeopleSettings.among(arguments.settings).recognition:  # a pipeline waits for a face
+            Describer(replace(runtime, device="cpu"))
         return "those that these settings need are here, and load"
 
     check("models", models)
+    if not faults:
+        check("terms", _terms)
     check("device", lambda: choose_device(runtime.device))
     pipeline = None if faults else Pipeline(**arguments.settings)
     has_ros = importlib.util.find_spec("rclpy") and importlib.util.find_spec("rtbene_ros.msg")
@@ -69,6 +76,16 @@ def doctor(arguments: argparse.Namespace) -> int:
         for part, examine in survey(arguments.ros_args, arguments.seconds).items():
             check(part, examine)
     return int(bool(faults))
+
+
+def _terms() -> str:
+    networks: dict[str, list[str]] = {}
+    for network, its_terms in terms.loaded.items():
+        networks.setdefault(terms.meaning(its_terms), []).append(network)
+    lines = [f"{meaning}: {', '.join(names)}" for meaning, names in sorted(networks.items())]
+    if set(terms.loaded.values()) != {terms.OPEN}:
+        lines.append("with `weights: open` (--weights open), only open networks are loaded")
+    return "\n        ".join(["of the networks that these settings load", *lines])
 
 
 def _try_camera(source: str, pipeline: Pipeline | None) -> str:

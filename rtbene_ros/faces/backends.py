@@ -32,6 +32,7 @@ from rtbene_ros.geometry.patches import standardised
 from rtbene_ros.runtime.downloads import FACE_MESH, fetch
 from rtbene_ros.runtime.eye_model import EyeModel
 from rtbene_ros.runtime.network import Network, load_network
+from rtbene_ros.runtime.terms import OPEN, admit
 from rtbene_ros.settings import LandmarkSettings, RuntimeSettings
 
 _SIDE, _MARGIN = 192, 1.5  # of a borrowed network's view, in pixels and in face sizes
@@ -66,6 +67,7 @@ def load_backend(settings: LandmarkSettings, runtime: RuntimeSettings) -> Backen
     elif settings.landmarks == "eye-localiser":
         shapes = partial(map, partial(_by_localiser, EyeLocaliser(runtime)))
     else:
+        admit("MediaPipe's face mesh", OPEN, runtime)
         shapes = partial(_by_mesh, load_network(fetch(FACE_MESH, runtime.model_folder), runtime))
 
     def read(views: Sequence[Image]) -> Array:

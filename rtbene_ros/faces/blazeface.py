@@ -16,6 +16,7 @@ from rtbene_ros.geometry.boxes import overlap
 from rtbene_ros.results import Detection
 from rtbene_ros.runtime.downloads import FACE_DETECTOR, fetch
 from rtbene_ros.runtime.network import Network, load_network
+from rtbene_ros.runtime.terms import OPEN, admit
 from rtbene_ros.settings import RuntimeSettings
 
 _SIDE = 192  # of the input in its file, in pixels
@@ -32,6 +33,7 @@ class BlazeFace:
     """A view that has not changed gets its last answer, so that an empty room costs little."""
 
     def __init__(self, runtime: RuntimeSettings) -> None:
+        admit("MediaPipe's face detector", OPEN, runtime)
         content = fetch(FACE_DETECTOR, runtime.model_folder).read_bytes()
         self._networks = lru_cache(_KEPT_SIZES)(partial(_load, content, runtime))
         self.forget()

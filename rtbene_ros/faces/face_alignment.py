@@ -11,6 +11,7 @@ import numpy as np
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.errors import RtbeneError, require_extra
 from rtbene_ros.runtime.devices import checked_device, noise
+from rtbene_ros.runtime.terms import RESEARCH, admit
 from rtbene_ros.settings import RuntimeSettings
 
 _ENLARGED = 3  # FAN answers in whole pixels
@@ -50,6 +51,7 @@ def load_s3fd(runtime: RuntimeSettings) -> Callable[[Image], Array]:
 
         return FaceDetector(device, filter_threshold=0.05)
 
+    admit("S3FD", RESEARCH, runtime)  # as is WIDER FACE, its data
     detector = _load(build, attrgetter("face_detector"), runtime)
     return lambda rgb: np.reshape(detector.detect_from_image(rgb), (-1, 5))
 
@@ -63,6 +65,7 @@ def load_fan(runtime: RuntimeSettings) -> Callable[[Image], tuple[Array, Array]]
         kind = LandmarksType.TWO_HALF_D  # its points stay on the same spots of a face that turns
         return FaceAlignment(kind, device=device, flip_input=False, compile=False)
 
+    admit("FAN", RESEARCH, runtime)  # as is 300W-LP, its data
     fan = _load(build, attrgetter("face_alignment_net"), runtime)
 
     def read(rgb: Image) -> tuple[Array, Array]:

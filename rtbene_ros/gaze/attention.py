@@ -17,7 +17,7 @@ _ELSEWHERE = 3.0  # per steradian: how likely a look at nothing known is, beside
 _LEAST_ELSEWHERE = 0.8  # for a wide uncertainty, which would otherwise never choose a target
 _WITHIN = _ELSEWHERE * math.e**2  # the same for a large target's middle; its edge then has a half
 # The most uncertainty with which eye contact begins, and with which it goes on.
-_CONTACT_BEGINS, _CONTACT_LASTS = math.radians(11.0), math.radians(14.0)
+_CONTACT_BEGINS, _CONTACT_LASTS = math.radians(9.5), math.radians(12.5)
 _NEGLIGIBLE = 10.0  # as the exponent of a density
 _GO_ON = 3 / 7  # a look lasts while it has this share of the likeliest target's probability
 MAX_GAP = 0.61  # seconds without a gaze that a look outlasts, as in a blink

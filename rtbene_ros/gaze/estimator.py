@@ -11,7 +11,7 @@ import numpy as np
 from rtbene_ros.arrays import Array
 from rtbene_ros.calibration.profiles import Profiles
 from rtbene_ros.gaze.attention import MAX_GAP
-from rtbene_ros.gaze.heading import head_gaze, is_turned_away
+from rtbene_ros.gaze.heading import HEAD_UNCERTAINTY, head_gaze, is_turned_away
 from rtbene_ros.gaze.lids import LidGate
 from rtbene_ros.gaze.smoothing import FixationFilter
 from rtbene_ros.geometry.directions import from_angles
@@ -21,9 +21,10 @@ from rtbene_ros.runtime.eye_model import Cutter, EyeModel
 from rtbene_ros.settings import GazeSettings, RuntimeSettings
 
 # From the error that the network expects to the radius that holds 68% of the errors on strangers.
-# The poorer the picture, the more it underrates its error.
-_LEAST_GAIN, _MOST_GAIN, _POOR_ERROR = 1.25, 1.8, math.radians(7.0)
+# In a poor picture it underrates its error.
+_ERRORS, _GAINS = np.radians([7.0, 11.0]), np.array([1.05, 1.3])
 _ONE_EYE = 1.22  # times the radius from two
+_NEAR_PROFILE = math.radians(52.0)  # of the head; beyond, the eyes tell no more than it does
 _FORGET_TIME = 1.0  # seconds unseen, after which a person's filters start afresh
 
 
@@ -144,6 +145,8 @@ class GazeEstimator:
         if profile and not profile.stale:
             direction = profile.correct(measured, face.head)
             radius *= (1 + profile.error_left) / 2  # on another day it will help less
+        if is_turned_away(face.head, _NEAR_PROFILE):
+            radius = max(radius, HEAD_UNCERTAINTY)
         if memory := self.settings.smoothing:
             steady = partial(self._histories[face.id].fixation.update, time, memory=memory)
             direction = steady(direction) if turn is None else steady(turn @ direction) @ turn
@@ -173,6 +176,6 @@ def join_eyes(origin: list[float], eyes: list[tuple[list[float], EyeGaze]]) -> t
         total += weight
         expected += weight * error
     expected /= total
-    gain = min(math.hypot(_LEAST_GAIN, expected / _POOR_ERROR), _MOST_GAIN)
+    gain = float(np.interp(expected, _ERRORS, _GAINS))
     radius = gain * expected * (1 if len(eyes) > 1 else _ONE_EYE)
     return np.array(toward) / math.hypot(*toward), radius

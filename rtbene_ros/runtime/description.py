@@ -32,6 +32,7 @@ class Description:
     patch: Patch
     recipe: Mapping[str, Any] | None = None  # the command, its options, sets and schedule
     fingerprint: str | None = None  # of an earlier file that gives the same answers
+    terms: str | None = None  # who may use it, as in `terms.py`
 
     def to_json(self) -> str:
         """The text for the file."""
@@ -48,7 +49,7 @@ class Description:
             raise NewerFormatError(about["format"])
         read_patch = _patch_of_format_1 if about["format"] == 1 else _patch
         patch = read_patch(**about["patch"])
-        return cls(about["task"], patch, about.get("recipe"), about.get("fingerprint"))
+        return cls(about["task"], patch, *map(about.get, ("recipe", "fingerprint", "terms")))
 
 
 def _patch(kind: str, **sizes: Any) -> Patch:

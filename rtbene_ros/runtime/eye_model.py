@@ -14,17 +14,20 @@ from rtbene_ros.errors import RtbeneError, require_extra
 from rtbene_ros.geometry.patches import EyePatch, PatchSpec, network_input
 from rtbene_ros.runtime.description import Description, NewerFormatError, Patch
 from rtbene_ros.runtime.network import Network, load_network
+from rtbene_ros.runtime.terms import OPEN, admit
 from rtbene_ros.settings import RuntimeSettings
-from rtbene_ros.weights import WEIGHTS
+from rtbene_ros.weights import shipped
 
 _SUFFIXES = (".tflite", ".safetensors")
 
 Cutter = Callable[[PatchSpec], list[EyePatch]]  # the same eyes, as any network wants them
 
 
-def describe(task: str, patch: Patch, recipe: Mapping[str, Any] | None = None) -> str:
+def describe(
+    task: str, patch: Patch, recipe: Mapping[str, Any] | None = None, terms: str | None = None
+) -> str:
     """The text that goes into a model file's description field."""
-    return Description(task, patch, recipe).to_json()
+    return Description(task, patch, recipe, terms=terms).to_json()
 
 
 class EyeModel:
@@ -39,8 +42,8 @@ class EyeModel:
         self, task: str, source: str, runtime: RuntimeSettings | None = None, ensemble: bool = True
     ) -> None:
         runtime = runtime or RuntimeSettings()
-        path = Path(source).expanduser() if source else WEIGHTS / f"{task}.tflite"
-        files = [path]
+        path = Path(source).expanduser() if source else shipped(task, runtime.weights == OPEN)
+        self.path, files = path, [path]
         if path.is_dir():
             files = sorted(file for file in path.glob("[!.]*") if file.suffix in _SUFFIXES)
         if not files:
@@ -48,9 +51,11 @@ class EyeModel:
         if len(files) > 1 and not ensemble:
             raise RtbeneError(f"{path} holds several models; name one file as the {task} model")
         self.members: list[tuple[Any, Network]] = []  # each with the patch that it wants
-        fingerprints = []
+        fingerprints, self.is_open = [], True
         for file in files:
             description, network = _load(task, file, runtime)
+            admit(str(file) if source else f"the {task} network", description.terms, runtime)
+            self.is_open &= description.terms == OPEN
             self.members.append((description.patch, network))
             fingerprints.append(description.fingerprint or f"{zlib.crc32(file.read_bytes()):08x}")
         self.fingerprint = "-".join(fingerprints)  # ties a profile to the networks it corrects

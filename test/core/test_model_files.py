@@ -44,8 +44,8 @@ def test_each_kind_of_patch_is_read_from_both_formats(switches, patch):
     assert Description.from_json(old.to_json()) == old
 
 
-def test_profiles_made_with_the_half_precision_gaze_file_fit_the_shipped_one():
-    assert EyeModel("gaze", "").fingerprint == "11faa84f"
+def test_names_that_were_stored_before_the_descriptor_stated_its_terms_fit_it():
+    assert EyeModel("descriptor", "").fingerprint == "dc2748eb"
 
 
 @pytest.mark.parametrize("task", ["head", "blink", "gaze", "regions", "localiser", "screen"])

@@ -10,30 +10,46 @@ from commands import assert_one_line_error, rtbene
 from rtbene_ros.runtime.description import Description
 from rtbene_ros.weights import WEIGHTS
 
+OPEN_DATA = [
+    "eye_model",
+    "blink/fairface_hard_eyes",
+    *(f"gaze/{it}" for it in ("fairface_subset", "fairface_turned", "london_faces", "pointing04")),
+]
 
-def rebuild(data, peers, folder):
+
+def rebuild(data, peers, folder, *options):
     """The commands that it ran."""
     command = [sys.executable, "-m", "rtbene_ros", "rebuild", data, "--trial", "--run", folder]
-    command += "--peers", peers
+    command += "--peers", peers, *options
     finished = subprocess.run(command, capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr[-3000:]
     return [line for line in finished.stderr.splitlines() if line.startswith("rtbene: rtbene ")]
 
 
+def networks_in(folder):
+    return {str(it.relative_to(folder)): it.read_bytes() for it in folder.rglob("*.tflite")}
+
+
 def test_a_trial_makes_every_shipped_file_and_goes_on_where_it_stopped(
     little_data, peers, clip, tmp_path
 ):
-    assert len(rebuild(little_data, peers, tmp_path)) == 16
-    rebuilt = {file.name: file.read_bytes() for file in (tmp_path / "weights").iterdir()}
-    shipped = {file.name: file.read_bytes() for file in WEIGHTS.glob("[!_]*")}
+    for name in OPEN_DATA:
+        (tmp_path / "open" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "open" / name).symlink_to(little_data / name)
+    assert len(rebuild(tmp_path / "open", peers, tmp_path, "--open")) == 13
+    assert not (tmp_path / "weights/research").exists()
+    assert len(rebuild(little_data, peers, tmp_path)) == 5
+
+    rebuilt, shipped = networks_in(tmp_path / "weights"), networks_in(WEIGHTS)
     assert rebuilt.keys() == shipped.keys()
     rebuilt["head.tflite"] = (tmp_path / "head.tflite").read_bytes()
-    for name in shipped.keys() - {"head_template.csv"}:
+    for name in shipped:
         ours, theirs = (
             Description.from_json(Model.GetRootAs(files[name]).Description())
             for files in (rebuilt, shipped)
         )
-        assert (ours.task, ours.patch) == (theirs.task, theirs.patch)
+        assert (ours.task, ours.patch, ours.terms) == (theirs.task, theirs.patch, theirs.terms)
+        assert ours.terms != "open" or ours.recipe.get("sets") == theirs.recipe.get("sets")
         assert (ours.recipe["command"], ours.recipe["steps"]) == (f"rtbene train {ours.task}", 4)
 
     (tmp_path / "weights/screen.tflite").unlink()

@@ -57,6 +57,9 @@ def test_a_resumed_run_equals_a_whole_one_and_exports_exactly(eyes, tmp_path, ta
     resumed = fit(recipe, schedule, Run(tmp_path / "cut", "cpu", resume=True))
     torch.testing.assert_close(resumed.state_dict(), whole.state_dict())
 
+    restored = Run(tmp_path / "whole").restore(recipe.build())
+    torch.testing.assert_close(restored.state_dict(), whole.state_dict())
+
     (log,) = (tmp_path / "whole").rglob("metrics.csv")
     first, second = (float(row["loss"]) for row in csv.DictReader(log.read_text().splitlines()))
     assert second < first
@@ -102,11 +105,12 @@ def test_a_checkpoint_cannot_run_code(tmp_path):
 
 def test_teachers_give_both_eyes_of_a_face_one_gaze_and_closed_eyes_none(eyes):
     teacher = GazeTeacher(EyeModel("gaze", "", RuntimeSettings()), into_lens=eyes[np.array([6, 7])])
-    labels = teacher.label(eyes, use_own_labels=False).gaze
+    labels = teacher.label(eyes, "cew").gaze
     assert labels[::2] == pytest.approx(labels[1::2] * (1, -1))
     (up, left), (level, right) = labels[::2]
     assert min(up, left, -right) > 0.05
     assert level == pytest.approx(0)
+    assert (teacher.label(eyes, "hard_down").gaze[:, 0] < np.radians(-20)).all()
 
 
 @pytest.mark.parametrize("lift", [-0.2, 0.2])

@@ -2,6 +2,7 @@
 
 import cmath
 from collections.abc import Iterator
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -14,7 +15,8 @@ from rtbene_lab.datasets.outlines import SIDE, SPAN, Outlined
 from rtbene_lab.papers.gaze_estimator.hourglass import POINTS, Hourglass
 from rtbene_lab.recipes.augment import relight
 from rtbene_lab.recipes.eye_recipe import as_floats, draw_names
-from rtbene_lab.recipes.loop import Batch, Recipe, Schedule
+from rtbene_lab.recipes.loop import Batch, Schedule
+from rtbene_lab.recipes.muon import MuonRecipe
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.faces.localiser import EYE_SPAN, STRIDE, view_matrix
@@ -24,27 +26,30 @@ _MIRRORED = [9, 8, 7, 6, 11, 10, 3, 2, 1, 0, 5, 4]
 _CLOSE, _EMPTY = 0.55, 0.07  # shares of the views that are aimed at the eyes, and away from them
 
 
-def load_outlines(catalogue: Catalogue, name: str) -> list[Outlined]:
-    """The training faces of one of `LocaliserRecipe.SHARES`."""
+def load_outlines(catalogue: Catalogue, name: str, regions: Path) -> list[Outlined]:
+    """The training faces of one of `LocaliserRecipe.SHARES`. `regions` finds real lids."""
     path = catalogue.path_of(name)
     assert path
     special = {"implants": outlines.rendered, "w300_lp": w300_lp.load}
     found: Iterator[Outlined] = (
-        special[name](path, "train") if name in special else outlines.real(name, path, "train")
+        special[name](path, "train")
+        if name in special
+        else outlines.real(name, path, "train", regions)
     )
     if not (faces := list(found)):
         raise RtbeneError(f"{path} holds no faces of {name}")
     return faces
 
 
-class LocaliserRecipe(Recipe):
+class LocaliserRecipe(MuonRecipe):
     """Shows near and far views of each face, and some that miss its eyes."""
 
     PATCH = PatchSpec(width=96, height=96, scale=600.0)
-    SCHEDULE = Schedule(epochs=16, steps=1000, batch_size=32, learning_rate=4e-3, seed=0)
+    SCHEDULE = Schedule(epochs=10, steps=1000, batch_size=32, learning_rate=4e-3, seed=0)
     SHARES = {
         "fairface": 0.38,
         "implants": 0.15,
+        "hard_eyes": 0.2,
         "cew": 0.22,
         "zju": 0.15,
         "pointing04": 0.1,

@@ -16,6 +16,7 @@ from rtbene_lab.datasets import photographs
 from rtbene_lab.datasets.catalogue import SPLITS
 from rtbene_lab.datasets.finder import FaceFinder, portrait_camera
 from rtbene_lab.datasets.gazecapture import BOX_FILES, GRID
+from rtbene_lab.datasets.terms import mark_as_open
 from rtbene_lab.rendering import EyeRenderer
 from rtbene_lab.rendering.implants import implant_eyes
 from rtbene_ros.arrays import Array, Image
@@ -24,6 +25,8 @@ from rtbene_ros.gaze.estimator import GazeEstimator
 from rtbene_ros.geometry.camera import Camera
 from rtbene_ros.geometry.directions import aimed_at, degrees_between, unit
 from rtbene_ros.results import EYE_OUTLINES, Face
+from rtbene_ros.runtime.eye_model import EyeModel
+from rtbene_ros.runtime.terms import OPEN
 from rtbene_ros.screen.estimator import TO_OPTICAL, TRAINING_CAMERA
 from rtbene_ros.screen.inputs import square_around
 from rtbene_ros.settings import GazeSettings, RuntimeSettings
@@ -82,19 +85,28 @@ def write_screen_scenes(data: Path, folder: Path, count: int | None, real_eyes: 
     if folder.exists() and any(folder.iterdir()):
         raise RtbeneError(f"will not write into {folder}: it is not empty")
     finder, rng = FaceFinder(), np.random.default_rng(int(real_eyes))
-    renderer = None if real_eyes else EyeRenderer(data / "eye_model")
-    teacher = GazeEstimator(GazeSettings(smoothing=0), RuntimeSettings(device="cpu"))
+    source = (
+        GazeEstimator(GazeSettings(smoothing=0), RuntimeSettings(device="cpu", weights=OPEN))
+        if real_eyes
+        else EyeRenderer(data / "eye_model")
+    )
     for split in SPLITS:
         for photograph in tqdm(islice(photographs.fairface(data, split), count), disable=None):
             if face := finder.in_portrait(photograph.image):
-                (gaze,) = teacher.process([face], [None], 0.0)
                 device = "laptop" if real_eyes else str(rng.choice(list(_DEVICES)))
-                look = renderer or (gaze.measured if gaze else face.head.forward)
+                look = source if isinstance(source, EyeRenderer) else _look_of(face, source)
                 frames = _frames(photograph.image, face, device, look, rng)
                 info = {"Dataset": "train" if split == "train" else "test", "DeviceName": device}
                 _write(
                     folder / photograph.person, info, list(islice(frames, 1 if real_eyes else 2))
                 )
+    if EyeModel("head", "").is_open:
+        mark_as_open(folder)
+
+
+def _look_of(face: Face, teacher: GazeEstimator) -> Array:
+    (gaze,) = teacher.process([face], [None], 0.0)
+    return gaze.measured if gaze else face.head.forward
 
 
 def _frames(

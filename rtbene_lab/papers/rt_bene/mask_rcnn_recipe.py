@@ -11,7 +11,7 @@ from torchvision.ops import masks_to_boxes
 
 from rtbene_lab.datasets.masks import ANYTHING, SKIN, MaskSet
 from rtbene_lab.datasets.tiles import TILE, framing, reframe
-from rtbene_lab.recipes.loop import Batch, Schedule
+from rtbene_lab.recipes.loop import Batch, Recipe, Schedule
 from rtbene_lab.recipes.region_recipe import PATCH, RegionRecipe
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.errors import RtbeneError
@@ -49,6 +49,7 @@ class RcnnRecipe(RegionRecipe):
     """Mask R-CNN, from ImageNet's weights or from a model file. Every label must be certain."""
 
     SCHEDULE = Schedule(epochs=30, steps=1000, batch_size=16, learning_rate=6e-4, seed=0)
+    optimiser, rate = Recipe.optimiser, Recipe.rate  # Muon would undo ImageNet's weights
 
     def __init__(
         self, sets: dict[str, MaskSet], backbone: str, width: int, start: Path | None

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from rtbene_lab.datasets.tiles import EyeSet, other_row
 from rtbene_lab.recipes.gaze_recipe import GazeRecipe
+from rtbene_lab.recipes.loop import Recipe
 from rtbene_ros.geometry.paper_patches import TwoEyePatch
 from rtbene_ros.runtime.architectures.rt_gene import TwoEyeNet
 
@@ -19,6 +20,7 @@ class RtGeneRecipe(GazeRecipe):
     PATCH = TwoEyePatch(width=60, height=36, scale=1070.0)
     SCHEDULE = replace(GazeRecipe.SCHEDULE, batch_size=64, learning_rate=1e-3)
     backbone: str  # its name in timm
+    optimiser, rate = Recipe.optimiser, Recipe.rate  # Muon would undo ImageNet's weights
 
     def build(self) -> nn.Module:
         """A new network, on ImageNet's weights."""

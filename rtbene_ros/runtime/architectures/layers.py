@@ -8,7 +8,7 @@ def convolution(inputs: int, outputs: int, stride: int = 1, size: int = 3) -> nn
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False),
         nn.BatchNorm2d(outputs),
-        nn.ReLU(),
+        nn.ReLU(inplace=True),
     )
 
 
