@@ -24,7 +24,7 @@ from rtbene_ros.settings import GazeSettings, RuntimeSettings
 # In a poor picture it underrates its error.
 _ERRORS, _GAINS = np.radians([7.0, 11.0]), np.array([1.05, 1.3])
 _ONE_EYE = 1.22  # times the radius from two
-_NEAR_PROFILE = math.radians(52.0)  # of the head; beyond, the eyes tell no more than it does
+_NEAR_PROFILE = math.radians(52.0)  # of the head; the network has seen few eyes beyond
 _FORGET_TIME = 1.0  # seconds unseen, after which a person's filters start afresh
 
 

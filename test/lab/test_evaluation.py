@@ -91,8 +91,9 @@ def test_regions(little_data, tmp_path):
     assert cv2.imread(str(tmp_path / "sheet.jpg")).shape == (6 * 128, 4 * 328, 3)
 
 
-def test_screen(little_data, tmp_path):
-    assert rtbene("render-screens", little_data, "--output", tmp_path / "screens").returncode == 0
+def test_screen(data, little_data, tmp_path):
+    render = "render-screens", data, "--count", 40, "--output", tmp_path / "screens"
+    assert rtbene(*render).returncode == 0
     figure = evaluate("screen", little_data, "--recordings", tmp_path / "screens")
     assert figure("after five points:") <= figure("before five points:") < 3.5
     assert figure("London at 50 cm, ray:") < 2.5

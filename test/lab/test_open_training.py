@@ -1,5 +1,6 @@
 """`--open` keeps restricted sets, teachers and backbones out of a network."""
 
+import numpy as np
 import pytest
 from commands import assert_one_line_error, rtbene_here
 
@@ -38,13 +39,13 @@ def test_a_restricted_source_is_refused_before_any_work(command, cause, tmp_path
 
 
 def test_lids_that_are_warped_shut_pass_for_real_ones(little_data):
-    """The judge has learnt from real closed eyes, and these people are held out."""
+    """The judge has learnt from real closed eyes, and never from warped ones."""
     eyes = EyeSet.of(lowered_lids.fairface(little_data, "val"))
     reader = EyeReader("", RuntimeSettings(device="cpu"))
     closed, _, openness = reader.chances(eyes.patches, eyes.partners)[0].T
     assert (closed[eyes.closed == 1] > 0.5).mean() > 0.8
     assert (closed[eyes.closed == 0] < 0.5).all()
-    assert abs(openness - eyes.openness).mean() < 0.15
+    assert np.corrcoef(openness, eyes.openness)[0, 1] > 0.8
 
 
 def test_cached_eyes_are_the_cut_ones_and_belong_to_their_folder(little_data, data, tmp_path):

@@ -71,6 +71,21 @@ def test_a_resumed_run_equals_a_whole_one_and_exports_exactly(eyes, tmp_path, ta
         np.testing.assert_allclose(exported, predict(whole, eyes, recipe.PATCH), atol=0.01)
 
 
+def test_a_gaze_network_beside_another_gives_the_mean_of_the_two(eyes, tmp_path):
+    recipe = GazeRecipe(lambda *_: eyes, ["cew"], [])
+    runs = [Run(tmp_path / name, "cpu") for name in "ab"]
+    schedules = [Schedule(1, 5, 16, 2e-3, seed) for seed in (0, 1)]
+    alone = [fit(recipe, *it).eval() for it in zip(schedules, runs, strict=True)]
+    recipe.beside = runs[0]
+    both = fit(recipe, schedules[1], Run(tmp_path / "both", "cpu"))
+    (tmp_path / "net.tflite").write_bytes(to_tflite(both, describe("gaze", recipe.PATCH)))
+    found = EyeModel("gaze", str(tmp_path / "net.tflite")).read(eyes.patches, eyes.partners)[0]
+    with torch.no_grad():
+        first, second = (predict(network, eyes, recipe.PATCH) for network in alone)
+    assert abs(first - second).max() > 0.05
+    np.testing.assert_allclose(found, (first + second) / 2, atol=0.005)
+
+
 @pytest.mark.parametrize(
     "name", ["colour_eyes", "columbia", "london", "mrl", "pointing04", "zju", "cew"]
 )
