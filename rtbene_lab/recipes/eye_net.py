@@ -60,7 +60,7 @@ class MeanOfTwo(nn.Module):
         self.input_shapes, self.first, self.second = first.input_shapes, first, second
         with torch.no_grad():
             for values in (*first.decide[-1].parameters(), *second.decide[-1].parameters()):
-                values /= 2
+                values.div_(2)
 
     def forward(self, patches: Tensor, head_angles: Tensor) -> Tensor:
         """As `EyeNet`'s."""

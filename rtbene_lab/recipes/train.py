@@ -82,7 +82,7 @@ class Training:
     def blink(self, teachers: Path | None = None, fold: int | None = None) -> Path:
         """The compact blink network. With a fold, its people are the held-out ones."""
         names, schedule = self._plan(BlinkRecipe.SHARES, BlinkRecipe.SCHEDULE)
-        ensemble = teachers and self._model("blink", teachers)
+        ensemble = self._model("blink", teachers) if teachers else None
         terms = self._terms(names, ensemble)
 
         def load(name: str, split: Split) -> EyeSet:
@@ -199,7 +199,7 @@ class Training:
         names, schedule = self._plan(kind.SHARES, kind.SCHEDULE)
         if not teachers:  # only FairFace brings labels of its own
             names = [name for name in names if name not in MODEL_LABELLED or name == "fairface"]
-        ensemble = teachers and self._model("gaze", teachers)
+        ensemble = self._model("gaze", teachers) if teachers else None
         terms = self._terms(names, ensemble, *earlier, backbone=backbone)
         teacher = ensemble and GazeTeacher(ensemble, self.catalogue.load("london", "train"))
 
