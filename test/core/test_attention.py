@@ -82,7 +82,7 @@ def test_two_in_profile_who_face_each_other_are_mutual_by_their_heads(yaw, mutua
 def test_eye_contact_needs_eyes_that_are_seen_well_and_does_not_flicker(attend):
     kinds = [
         attend(index / 10, person("a", LEFT, (0, 0, 0), degrees))[0].kind.value
-        for index, degrees in enumerate([12, 10, 12, 18, 12])
+        for index, degrees in enumerate([10, 9, 12, 13, 10])
     ]
     assert kinds == ["facing", "camera", "camera", "facing", "facing"]
     assert attend(1, ("a", LEFT, head_gaze(LEFT, unit(-LEFT))))[0].kind is TargetKind.FACING
