@@ -1,6 +1,7 @@
 """`rtbene render`, `rtbene train` and `rtbene rebuild`."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from rtbene_lab.cli.training_options import (
@@ -205,7 +206,7 @@ def label_faces(arguments: argparse.Namespace) -> int:
     from rtbene_lab.datasets.identities import write_identities
     from rtbene_lab.evaluation.descriptor_peer import IntelDescriptor
 
-    teacher = IntelDescriptor(arguments.peers, arguments.bfloat16)
+    teacher = partial(IntelDescriptor, arguments.peers, arguments.bfloat16)
     write_identities(arguments.data, teacher, arguments.output, arguments.count)
     return 0
 

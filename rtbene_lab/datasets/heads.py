@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import cv2
@@ -11,6 +11,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
+from rtbene_lab.cores import shared_out
 from rtbene_lab.datasets import photographs
 from rtbene_lab.datasets.archive import Archive
 from rtbene_lab.datasets.dense_mesh import DenseMesh
@@ -79,11 +80,6 @@ class HeadTeachers:
     def __init__(self, peers: Path) -> None:
         self._yunet, self._opnet, self._mesh = YuNet(peers), OpNet(peers), DenseMesh()
 
-    def load(self, data: Path, name: str, split: Split) -> list[Head]:
-        """Those faces of one of the `SETS` on which the teachers are steady."""
-        found = tqdm(SETS[name](data, split), f"{name} ({split})", unit=" faces", disable=None)
-        return [head for head in map(self.label, found) if head]
-
     def label(self, photograph: Photograph) -> Head | None:
         """None if no face is found, or its rotation is in doubt."""
         image = with_margin(photograph.image)
@@ -113,3 +109,18 @@ class HeadTeachers:
         shape = (shape + 0.5) * zoom - 0.5
         points, hidden = shape[DLIB_68, :2], photograph.label == "hidden"
         return Head(small, points, rotation, scale * zoom, exact, hidden, shape if exact else None)
+
+
+def load_heads(peers: Path, data: Path, name: str, split: Split) -> list[Head]:
+    """Those faces of one of the `SETS` on which the teachers are steady."""
+    heads = shared_out(partial(_labelled, peers), SETS[name](data, split), lot=50)
+    return list(tqdm(heads, f"{name} ({split})", unit=" faces", disable=None))
+
+
+def _labelled(peers: Path, faces: list[Photograph], _: int) -> Iterator[Head]:
+    return filter(None, map(_teachers_in(peers).label, faces))
+
+
+@cache
+def _teachers_in(peers: Path) -> HeadTeachers:
+    return HeadTeachers(peers)

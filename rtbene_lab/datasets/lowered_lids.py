@@ -3,14 +3,16 @@
 Open sets hold few closed eyes. These have real skin, lashes, glasses and light.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from rtbene_lab.cores import shared_out
 from rtbene_lab.datasets import photographs
 from rtbene_lab.datasets.dense_mesh import DenseMesh
 from rtbene_lab.datasets.finder import FaceFinder
@@ -38,17 +40,18 @@ _LEAST_OPEN = 0.35  # openness, below which a lid on its way is called neither o
 
 def fairface(data: Path, split: Split) -> Iterator[Eye]:
     """Each of its open faces twice: with the lids shut, and on their way."""
-    return _eyes(photographs.fairface(data, split), on_their_way=True)
+    return shared_out(partial(_eyes, on_their_way=True), photographs.fairface(data, split))
 
 
 def others(data: Path, split: Split) -> Iterator[Eye]:
     """Narrow, lowered and turned eyes, shut. Without these, only wide ones would ever close."""
     hard = (it for it in photographs.hard_eyes(data, split) if it.closed == 0)
-    return _eyes(chain(hard, photographs.pointing04(data, split)), on_their_way=False)
+    faces = chain(hard, photographs.pointing04(data, split))
+    return shared_out(partial(_eyes, on_their_way=False), faces)
 
 
-def _eyes(faces: Iterable[Photograph], on_their_way: bool) -> Iterator[Eye]:
-    finder, mesh, rng = FaceFinder(), DenseMesh(), np.random.default_rng(0)
+def _eyes(faces: list[Photograph], lot: int, on_their_way: bool) -> Iterator[Eye]:
+    finder, mesh, rng = FaceFinder(), DenseMesh(), np.random.default_rng(lot)
     for photograph in faces:
         if face := finder.in_portrait(photograph.image):
             points, _ = mesh.fit(photograph.image, face.box, roll_of(face.head.rotation))

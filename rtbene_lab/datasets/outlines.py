@@ -6,18 +6,20 @@ the segmentation network.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from rtbene_lab.cores import shared_out
 from rtbene_lab.datasets import photographs, zju
 from rtbene_lab.datasets.finder import FaceFinder, portrait_camera
 from rtbene_lab.datasets.photographs import Photograph
 from rtbene_lab.datasets.splits import Split
-from rtbene_lab.rendering import EyeRenderer
 from rtbene_lab.rendering.implants import implant_eyes, look_at_random
+from rtbene_lab.rendering.renderer import renderer_of
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.faces.localiser import cut_view, view_matrix
 from rtbene_ros.geometry.directions import aimed_at
@@ -90,11 +92,15 @@ _REAL = {
 
 def real(name: str, data: Path, split: Split, regions: Path) -> Iterator[Outlined]:
     """The faces of a set in the data folder, with points model-labelled by the file `regions`."""
+    return shared_out(partial(_segmented, regions), _REAL[name](data, split))
+
+
+def _segmented(regions: Path, faces: list[Photograph], _: int) -> Iterator[Outlined]:
     finder = FaceFinder()
     segmenter = RegionEstimator(
         RegionSettings(region_model=str(regions)), RuntimeSettings(device="cpu")
     )
-    for photograph in _REAL[name](data, split):
+    for photograph in faces:
         if face := finder.in_portrait(photograph.image):
             (parts,) = segmenter.process([face], [None])
             eyes = [(it.mask > 0, it.to_image, it.closed) for it in (parts.left, parts.right) if it]
@@ -103,9 +109,14 @@ def real(name: str, data: Path, split: Split, regions: Path) -> Iterator[Outline
 
 def rendered(data: Path, split: Split) -> Iterator[Outlined]:
     """Rendered eyes in FairFace's faces, with their exact lids."""
-    finder, renderer = FaceFinder(), EyeRenderer(data / "eye_model")
-    rng = np.random.default_rng(int(split == "val"))
-    for photograph in islice(photographs.fairface(data, split), _IMPLANTS):
+    faces = islice(photographs.fairface(data, split), _IMPLANTS)
+    return shared_out(partial(_implanted, data, split), faces)
+
+
+def _implanted(data: Path, split: Split, faces: list[Photograph], lot: int) -> Iterator[Outlined]:
+    finder, renderer = FaceFinder(), renderer_of(data / "eye_model")
+    rng = np.random.default_rng([split == "val", lot])
+    for photograph in faces:
         if face := finder.in_portrait(photograph.image):
             closure = min(rng.uniform(0.2, 1.3), 1.0) if rng.random() < _CLOSING else 0.0
             scene = photograph.image, portrait_camera(photograph.image), face

@@ -3,19 +3,21 @@
 import csv
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from rtbene_lab.cores import shared_out
 from rtbene_lab.datasets.archive import Archive
 from rtbene_lab.datasets.finder import FaceFinder, portrait_camera, with_margin
 from rtbene_lab.datasets.splits import Split, split_of
 from rtbene_lab.datasets.tables import HEAD_POSES, MANIFEST, PEOPLE, one_of, vector
 from rtbene_lab.datasets.tiles import Eye, eyes_of_face
-from rtbene_lab.rendering import EyeRenderer
 from rtbene_lab.rendering.implants import implant_eyes, look_at_random
+from rtbene_lab.rendering.renderer import renderer_of
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.directions import INTO_LENS
@@ -105,17 +107,17 @@ def implanted(
 ) -> Photographs:
     """Turn a loader of photographs into one of the same faces with rendered eyes."""
 
-    def load(data: Path, split: Split) -> Iterator[Photograph]:
-        finder, renderer = FaceFinder(), EyeRenderer(data / "eye_model")
-        rng = np.random.default_rng(int(split == "val"))
-        for photograph in photographs(data, split):
+    def implant(data: Path, split: Split, some: list[Photograph], lot: int) -> Iterator[Photograph]:
+        finder, renderer = FaceFinder(), renderer_of(data / "eye_model")
+        rng = np.random.default_rng([split == "val", lot])
+        for photograph in some:
             image, camera = photograph.image, portrait_camera(photograph.image)
             if face := finder.in_portrait(image):
                 for gaze in [choose_look(face, rng) for _ in range(looks)]:
                     changed, _ = implant_eyes(image, camera, face, gaze, renderer, rng)
                     yield Photograph(changed, photograph.person, 0.0, gaze)
 
-    return load
+    return lambda data, split: shared_out(partial(implant, data, split), photographs(data, split))
 
 
 def write_implanted(data: Path, folder: Path, count: int) -> None:
@@ -133,11 +135,11 @@ def write_implanted(data: Path, folder: Path, count: int) -> None:
 
 def eyes_in(photographs: Photographs) -> Callable[[Path, Split], Iterator[Eye]]:
     """Turn a loader of photographs into a loader of their eyes."""
+    return lambda data, split: shared_out(_eyes, photographs(data, split))
 
-    def load(data: Path, split: Split) -> Iterator[Eye]:
-        finder = FaceFinder()
-        for photograph in photographs(data, split):
-            if face := finder.in_portrait(photograph.image):
-                yield from eyes_of_face(face, photograph.person, photograph.closed, photograph.gaze)
 
-    return load
+def _eyes(photographs: list[Photograph], _: int) -> Iterator[Eye]:
+    finder = FaceFinder()
+    for photograph in photographs:
+        if face := finder.in_portrait(photograph.image):
+            yield from eyes_of_face(face, photograph.person, photograph.closed, photograph.gaze)

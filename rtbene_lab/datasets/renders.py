@@ -6,12 +6,14 @@ Rows come in fours: one person's left eye and mirrored right eye, in one look an
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
-from tqdm import trange
+from tqdm import tqdm
 
+from rtbene_lab.cores import shared_out
 from rtbene_lab.datasets.masks import EYELID, IRIS, SCLERA, SKIN, MaskSet
 from rtbene_lab.datasets.tiles import TILE, EyeSet, apparent_width
 from rtbene_lab.rendering import (
@@ -22,6 +24,7 @@ from rtbene_lab.rendering import (
     other_eye,
     random_scene,
 )
+from rtbene_lab.rendering.renderer import renderer_of
 from rtbene_ros.arrays import Array
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.geometry.directions import to_angles
@@ -37,17 +40,20 @@ _LEAST_IRIS = 0.15  # share that shows
 
 def write_renders(eye_model: Path, output: Path, count: int, seed: int) -> None:
     """`count` eyes, rounded up to whole people."""
-    renderer, rows = EyeRenderer(eye_model), []
+    eyes = shared_out(partial(_rows, eye_model, seed), range(-(-count // 4)), lot=500)
     with written_whole(output) as part, part.open("wb") as file:
-        for person in trange(-(-count // 4), unit=" people", disable=None):
-            for scene in _scenes(seed, person):
-                eye = renderer.render(scene)
-                grey = cv2.cvtColor(eye.image, cv2.COLOR_BGR2GRAY)
-                labels = {name: np.float32(getattr(eye, name)) for name in (*_LABELS, "pupil")}
-                masks = {"mask": eye.mask, "eyelid": _eyelid(renderer, scene)}
-                rows.append({"image": grey, **masks, **labels})
+        rows = list(tqdm(eyes, total=count, unit=" eyes", disable=None))
         columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
         np.savez(file, **columns)  # type: ignore[arg-type]
+
+
+def _rows(eye_model: Path, seed: int, people: list[int], _: int) -> Iterator[dict[str, object]]:
+    renderer = renderer_of(eye_model)
+    for scene in (it for person in people for it in _scenes(seed, person)):
+        eye = renderer.render(scene)
+        grey = cv2.cvtColor(eye.image, cv2.COLOR_BGR2GRAY)
+        labels = {name: np.float32(getattr(eye, name)) for name in (*_LABELS, "pupil")}
+        yield {"image": grey, "mask": eye.mask, "eyelid": _eyelid(renderer, scene), **labels}
 
 
 def _eyelid(renderer: EyeRenderer, scene: Scene) -> Array:

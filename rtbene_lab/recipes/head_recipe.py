@@ -10,14 +10,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import tqdm
 
+from rtbene_lab.cores import shared_out
 from rtbene_lab.datasets.heads import Head
 from rtbene_lab.datasets.splits import Split
 from rtbene_lab.recipes import head_hardships
 from rtbene_lab.recipes.head_net import HeadNet
 from rtbene_lab.recipes.loop import Batch, Schedule
 from rtbene_lab.recipes.muon import MuonRecipe
-from rtbene_lab.rendering import turning
-from rtbene_lab.rendering.clutter import clutter
+from rtbene_lab.rendering.clutter import piece_of, sceneries
+from rtbene_lab.rendering.turning import turned_further
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.faces import head_outputs as outputs
 from rtbene_ros.faces.head_outputs import SIDE, SPAN
@@ -57,7 +58,7 @@ class HeadRecipe(MuonRecipe):
     """`load` gives a set's labelled heads. `turned` is how many to turn in 3D."""
 
     PATCH = PatchSpec(SIDE, SIDE, SIDE / SPAN)
-    SCHEDULE = Schedule(epochs=40, steps=1000, batch_size=128, learning_rate=2e-3, seed=0)
+    SCHEDULE = Schedule(epochs=24, steps=1000, batch_size=256, learning_rate=2.5e-3, seed=0)
     SHARES = {
         "fairface": 0.27,
         "fairface_turned": 0.16,
@@ -73,8 +74,8 @@ class HeadRecipe(MuonRecipe):
         self._sets = [load(name, "train") for name in names]
         self._held_out = {name: load(name, "val") for name in names}
         rng, heads = np.random.default_rng(0), [head for it in self._sets for head in it]
-        photographs = [head.image for head in heads]
-        self._clutter = [clutter(photographs, 256, rng) for _ in range(turned // 12 + 1)]
+        photographs = (heads[row].image for row in rng.integers(len(heads), size=turned // 12 + 1))
+        self._clutter = list(shared_out(sceneries, photographs))
         self._sets.append(self._turned([it for it in heads if it.exact], turned, rng))
         shares = np.array([*(self.SHARES[name] for name in names), self.TURNED_SHARE])
         self._shares = shares / shares.sum()
@@ -84,15 +85,12 @@ class HeadRecipe(MuonRecipe):
         """Those already turned are chosen more often: they show the side of the head."""
         weights = np.array([0.25 + abs(head.rotation[2, 1]) for head in heads]) ** 2
         weights /= [head.image.size for head in heads]  # and the few people of the studios less
-        turner, turned = turning.HeadTurner(), []
-        for row in tqdm(rng.choice(len(heads), count, p=weights / weights.sum()), disable=None):
-            rotation = turning.further_turn(heads[row].rotation, rng)
-            turned.append(turner.turned(heads[row], rotation, self._scenery(turning.SIDE, rng)))
-        return turned
+        rows = np.sort(rng.choice(len(heads), count, p=weights / weights.sum()))
+        turned = shared_out(turned_further, (heads[row] for row in rows), lot=1600)
+        return list(tqdm(turned, "turning", count, disable=None))
 
     def _scenery(self, side: int, rng: np.random.Generator) -> Image:
-        picture, top, left = rng.integers(0, (len(self._clutter), 256 - side, 256 - side))
-        return self._clutter[picture][top : top + side, left : left + side].copy()
+        return piece_of(self._clutter, side, rng)
 
     def build(self) -> nn.Module:
         """A new network, from scratch."""

@@ -6,8 +6,9 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.metadata import version
+from itertools import islice, product
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any, TypeVar
@@ -15,11 +16,13 @@ from typing import Any, TypeVar
 import lightning
 import numpy as np
 import torch
+from joblib import cpu_count
 from lightning.pytorch.callbacks import ModelCheckpoint, TQDMProgressBar
 from lightning.pytorch.loggers import CSVLogger
 from torch import Tensor, nn
 from torch.optim import AdamW, Optimizer
 from torch.optim.lr_scheduler import LambdaLR
+from torch.utils.data import DataLoader
 
 from rtbene_ros.arrays import Array
 from rtbene_ros.errors import RtbeneError
@@ -28,6 +31,7 @@ from rtbene_ros.runtime.files import written_whole
 
 Batch = dict[str, Tensor]
 Network = TypeVar("Network", bound=nn.Module)
+_MOST_WORKERS = 12  # processes that draw batches
 
 
 @dataclass(frozen=True)
@@ -169,7 +173,6 @@ def fit(recipe: Recipe, schedule: Schedule, run: Run) -> nn.Module:
         devices=1,
         precision="bf16-mixed" if run.bfloat16 else "32-true",
         max_epochs=schedule.epochs,
-        reload_dataloaders_every_n_epochs=1,
         log_every_n_steps=min(recipe.steps(schedule), 100),
         logger=CSVLogger(run.folder, name="logs"),
         callbacks=[
@@ -219,20 +222,24 @@ def read_log(folder: Path) -> dict[str, list[float]]:
     return {name: list(values.values()) for name, values in figures.items()}
 
 
-class _Epoch:
+def _batch_at(recipe: Recipe, schedule: Schedule, place: tuple[int, int]) -> Batch:
     """Each batch has a seed of its own, so a resumed run continues as the whole one would have."""
+    rng = np.random.default_rng([schedule.seed, *place])
+    torch.manual_seed(int(rng.integers(2**31)))
+    return recipe.batch(schedule, *place, rng)
 
-    def __init__(self, recipe: Recipe, schedule: Schedule, number: int) -> None:
-        self._recipe, self._schedule, self._number = recipe, schedule, number
+
+class _Epochs:
+    """Each iteration gives the next epoch of `batches`."""
+
+    def __init__(self, batches: Iterator[Batch], steps: int) -> None:
+        self._batches, self._steps = batches, steps
 
     def __len__(self) -> int:
-        return self._recipe.steps(self._schedule)
+        return self._steps
 
     def __iter__(self) -> Iterator[Batch]:
-        for step in range(len(self)):
-            rng = np.random.default_rng([self._schedule.seed, self._number, step])
-            torch.manual_seed(int(rng.integers(2**31)))
-            yield self._recipe.batch(self._schedule, self._number, step, rng)
+        return islice(self._batches, self._steps)
 
 
 class _Learner(lightning.LightningModule):
@@ -242,8 +249,18 @@ class _Learner(lightning.LightningModule):
         self.network = recipe.build().to(memory_format=torch.channels_last)
         self._recipe, self._schedule = recipe, schedule
 
-    def train_dataloader(self) -> _Epoch:
-        return _Epoch(self._recipe, self._schedule, self.current_epoch)
+    def train_dataloader(self) -> _Epochs:
+        return _Epochs(self._batches(), self._recipe.steps(self._schedule))
+
+    def _batches(self) -> Iterator[Batch]:
+        """From this epoch to the last. Beside a GPU, the other cores draw them."""
+        epochs = range(self.current_epoch, self._schedule.epochs)
+        places: Any = list(product(epochs, range(self._recipe.steps(self._schedule))))
+        draw: Any = partial(_batch_at, self._recipe, self._schedule)
+        workers = min(cpu_count() - 1, _MOST_WORKERS) if self.on_gpu else 0
+        yield from DataLoader(
+            places, None, num_workers=workers, collate_fn=draw, pin_memory=self.on_gpu
+        )
 
     def training_step(self, batch: Batch) -> Tensor:
         loss = self._recipe.loss(self.network, batch)

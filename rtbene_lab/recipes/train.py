@@ -8,7 +8,7 @@ from typing import Any
 
 from rtbene_lab.datasets import gazecapture
 from rtbene_lab.datasets.catalogue import Catalogue
-from rtbene_lab.datasets.heads import HeadTeachers
+from rtbene_lab.datasets.heads import load_heads
 from rtbene_lab.datasets.identities import Identities
 from rtbene_lab.datasets.splits import Split
 from rtbene_lab.datasets.terms import OPEN_SETS
@@ -75,7 +75,7 @@ class Training:
             raise RtbeneError("there is nothing to train on; name the data folder")
         names, schedule = list(HeadRecipe.SHARES), self._checked(HeadRecipe.SCHEDULE)
         terms = terms_from(self.only_open, names)
-        recipe = HeadRecipe(partial(HeadTeachers(peers).load, self.catalogue.data), names, turned)
+        recipe = HeadRecipe(partial(load_heads, peers, self.catalogue.data), names, turned)
         options = {"sets": names, "turned": turned}
         return self._fit("head.tflite", recipe, recipe.PATCH, schedule, options, terms)
 

@@ -7,6 +7,20 @@ import numpy as np
 
 from rtbene_ros.arrays import Image
 
+_SIDE = 256
+
+
+def sceneries(photographs: Sequence[Image], seed: int) -> list[Image]:
+    """As many pictures of clutter as there are photographs."""
+    rng = np.random.default_rng(seed)
+    return [clutter(photographs, _SIDE, rng) for _ in photographs]
+
+
+def piece_of(pictures: Sequence[Image], side: int, rng: np.random.Generator) -> Image:
+    """A square from one of some `sceneries`."""
+    picture, top, left = rng.integers(0, (len(pictures), _SIDE - side, _SIDE - side))
+    return pictures[picture][top : top + side, left : left + side].copy()
+
 
 def clutter(photographs: Sequence[Image], side: int, rng: np.random.Generator) -> Image:
     """The shapes are flat, or filled with scraps of the photographs too small to show a face."""

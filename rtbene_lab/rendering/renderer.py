@@ -1,6 +1,7 @@
 """Turn a scene into a picture and its labels."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -77,3 +78,9 @@ class EyeRenderer:
             mask=labels[::SUPERSAMPLING, ::SUPERSAMPLING].copy(),
             iris_visible=min(iris_px / cv2.contourArea(outline), 1.0),
         )
+
+
+@cache
+def renderer_of(model_folder: Path) -> EyeRenderer:
+    """This process's own. It is slow to make, and its graphics memory is never freed."""
+    return EyeRenderer(model_folder)

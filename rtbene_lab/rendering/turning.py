@@ -4,7 +4,9 @@ The mesh is continued backward into a rough head, and the photograph is projecte
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import cv2
@@ -14,6 +16,7 @@ from scipy.spatial import Delaunay
 from scipy.spatial.transform import Rotation
 
 from rtbene_lab.datasets.heads import Head
+from rtbene_lab.rendering.clutter import piece_of, sceneries
 from rtbene_ros.arrays import Array, Image
 from rtbene_ros.faces.mesh import DLIB_68, EYE_CORNERS
 from rtbene_ros.geometry.head import FACE_MIDDLE, FRONTAL, mean_face, roll_of
@@ -100,6 +103,19 @@ class HeadTurner:
         return replace(
             head, image=image, points=points, rotation=rotation, scale=_SCALE, shape=None
         )
+
+
+_turner = cache(HeadTurner)
+
+
+def turned_further(heads: list[Head], seed: int) -> Iterator[Head]:
+    """Each head at a `further_turn`, before clutter."""
+    rng, behind = (
+        np.random.default_rng([seed, 1]),
+        sceneries([it.image for it in heads[::24]], seed),
+    )
+    for head in heads:
+        yield _turner().turned(head, further_turn(head.rotation, rng), piece_of(behind, SIDE, rng))
 
 
 def further_turn(rotation: Array, rng: np.random.Generator) -> Array:

@@ -24,7 +24,7 @@ from rtbene_ros.runtime.architectures.gaze_estimator import GazeEstimatorNet, IT
 from rtbene_ros.screen.inputs import cells_under, cut_box, grid_inputs, picture_input, square_around
 
 _log = logging.getLogger(__name__)
-_CACHE = 2**31  # bytes of cut pictures that are kept between epochs
+_CACHE = 2**30  # bytes of cut pictures that a process keeps between epochs
 _SCORED = 2000  # held-out frames behind each epoch's logged error
 _TESTED_FRAMES = 0.2  # share, where the split is by frame
 
