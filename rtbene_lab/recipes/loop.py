@@ -253,14 +253,13 @@ class _Learner(lightning.LightningModule):
         return _Epochs(self._batches(), self._recipe.steps(self._schedule))
 
     def _batches(self) -> Iterator[Batch]:
-        """From this epoch to the last. Beside a GPU, the other cores draw them."""
+        """From this epoch to the last. Beside a GPU, other cores draw them from the same memory."""
         epochs = range(self.current_epoch, self._schedule.epochs)
         places: Any = list(product(epochs, range(self._recipe.steps(self._schedule))))
         draw: Any = partial(_batch_at, self._recipe, self._schedule)
         workers = min(cpu_count() - 1, _MOST_WORKERS) if self.on_gpu else 0
-        yield from DataLoader(
-            places, None, num_workers=workers, collate_fn=draw, pin_memory=self.on_gpu
-        )
+        forked: Any = {"multiprocessing_context": "fork", "pin_memory": True} if workers else {}
+        yield from DataLoader(places, None, num_workers=workers, collate_fn=draw, **forked)
 
     def training_step(self, batch: Batch) -> Tensor:
         loss = self._recipe.loss(self.network, batch)
