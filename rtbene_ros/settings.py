@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self
 
 from rtbene_ros.errors import RtbeneError
 
 # Users write 60 for 60.0, 0 for the camera "0", and a Path for a file name.
 _ACCEPTED: dict[type, Any] = {float: Real, int: Integral, str: (str, Path, int), bool: bool}
 EYE_DISTANCES = 0.04, 0.08  # metres
-Group = TypeVar("Group", bound="Settings")
 
 
 def setting(
@@ -35,7 +34,7 @@ class Settings:
     """A group of `setting` fields, checked when it is built."""
 
     @classmethod
-    def among(cls: type[Group], values: Mapping[str, Any]) -> Group:
+    def among(cls, values: Mapping[str, Any]) -> Self:
         """This group, from values that may belong to several."""
         return cls(**{item.name: values[item.name] for item in fields(cls) if item.name in values})
 

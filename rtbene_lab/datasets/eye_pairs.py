@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from rtbene_ros.arrays import Image
 from rtbene_ros.errors import RtbeneError
@@ -12,12 +11,11 @@ from rtbene_ros.io.encodings import decode_image
 
 _log = logging.getLogger(__name__)
 SIDE_NAMES = "left", "right"
-_Labels = TypeVar("_Labels")
 
 
-def read_pairs(
-    dataset: str, frames: Iterable[tuple[list[Path], _Labels]]
-) -> Iterator[tuple[int, Image, _Labels]]:
+def read_pairs[Labels](
+    dataset: str, frames: Iterable[tuple[list[Path], Labels]]
+) -> Iterator[tuple[int, Image, Labels]]:
     """Each eye's side, image and labels, from each frame's two files, left first, and its labels.
 
     Frames that lack an eye's image are skipped and counted.

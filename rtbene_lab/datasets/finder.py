@@ -1,7 +1,5 @@
 """The product's own face stages, for cutting training eyes out of whole pictures."""
 
-from typing import TypeVar
-
 import cv2
 import numpy as np
 
@@ -14,7 +12,6 @@ from rtbene_ros.results import Face, Subject
 from rtbene_ros.settings import DetectorSettings, LandmarkSettings, RuntimeSettings
 
 PORTRAIT_FIELD_OF_VIEW = 12.0  # degrees: a face cut from a photograph was seen from afar
-_Person = TypeVar("_Person", Face, Subject)
 
 
 def portrait_camera(image: Image) -> Camera:
@@ -33,7 +30,7 @@ def with_margin(image: Image) -> Image:
     return cv2.copyMakeBorder(image, *(margin,) * 4, cv2.BORDER_CONSTANT, value=(110, 110, 110))
 
 
-def nearest_to_middle(people: list[_Person], image: Image) -> _Person | None:
+def nearest_to_middle[Person: (Face, Subject)](people: list[Person], image: Image) -> Person | None:
     """Whoever a portrait is of, or None if it shows nobody."""
     middle = np.array(image.shape[1::-1]) / 2
     return min(people, key=lambda person: np.hypot(*centre(person.box) - middle), default=None)

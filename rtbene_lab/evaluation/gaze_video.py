@@ -27,7 +27,7 @@ def steadiness(data: Path, pipeline: Pipeline) -> Iterator[str]:
         near = np.convolve(clip.blink_ids >= 0, np.ones(2 * _BESIDE + 1), "same") > 0
         valid = ~np.isnan(gazes[:, 0, 0])
         calm = np.flatnonzero(valid & ~near)
-        open_frames, with_gaze = open_frames + (~near).sum(), with_gaze + len(calm)
+        open_frames, with_gaze = open_frames + int((~near).sum()), with_gaze + len(calm)
         pairs = calm[np.isin(calm - 1, calm) & (clip.useless[calm] == 0)]
         steps += degrees_between(gazes[pairs], gazes[pairs - 1]).tolist()
         for first, last in clip.blinks:  # people also look elsewhere during a blink

@@ -44,7 +44,9 @@ def hidden(tile: Image, rng: np.random.Generator) -> Image:
         _fill(cover, middle, (rng.uniform(0.3, 0.9), height))
     elif kind < 0.85:
         _fill(
-            cover, (rng.choice((0, 1)), rng.uniform(0.4, 0.8)), rng.uniform((0.42, 0.6), (0.7, 2))
+            cover,
+            (int(rng.choice((0, 1))), rng.uniform(0.4, 0.8)),
+            rng.uniform((0.42, 0.6), (0.7, 2)),
         )
     else:
         radii, shade = rng.uniform((0.13, 0.08), (0.18, 0.13)), rng.uniform(5, 40)

@@ -153,7 +153,7 @@ class GazeRecipe(EyeRecipe):
 
     def score(self, network: nn.Module) -> dict[str, float]:
         """Mean error for each eye, in degrees."""
-        scores = {}
+        scores: dict[str, float] = {}
         for name, eyes in self.held_out.items():
             predicted = from_angles(predict(network, eyes, self.PATCH)[:, :2])
             scores[name] = degrees_between(predicted, from_angles(eyes.gaze)).mean()

@@ -27,6 +27,7 @@ def covered(tile: Image, donor: Image, rng: np.random.Generator) -> Image:
     """The eye hidden by something like a hand, a dark lens or an object. `donor` lends skin."""
     size = TILE.width, TILE.height
     kind = rng.random()
+    front: Image
     if kind < 0.4:
         brightness = tile.mean() * rng.uniform(0.05, 0.5)
         sheen = cv2.resize(rng.random((2, 3)) ** 3, size, interpolation=cv2.INTER_CUBIC)

@@ -11,7 +11,7 @@ from importlib.metadata import version
 from itertools import islice, product
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Any, TypeVar
+from typing import Any
 
 import lightning
 import numpy as np
@@ -30,7 +30,6 @@ from rtbene_ros.runtime.devices import choose_device
 from rtbene_ros.runtime.files import written_whole
 
 Batch = dict[str, Tensor]
-Network = TypeVar("Network", bound=nn.Module)
 _MOST_WORKERS = 12  # processes that draw batches
 
 
@@ -144,7 +143,7 @@ class Run:
         elif self.checkpoint.exists():
             raise RtbeneError(f"{self.checkpoint} exists; add --resume, or name another --run")
 
-    def restore(self, network: Network) -> Network:
+    def restore[Network: nn.Module](self, network: Network) -> Network:
         """`network`, with the weights of the checkpoint."""
         stored = self._stored("state_dict")
         try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import moderngl
@@ -24,8 +24,6 @@ SEAM_OVERLAP_MM = (1.0, 0.0, 0.3)  # tucks the mirrored half of the face under t
 SPECTACLE_ARM_MM = 100.0
 VERTEX_FLOATS = 12  # position, normal, and two groups of values that each shader defines
 SAMPLERS = ("noise_map", "shadow_map", "raised_map", "lowered_map", "eyeball_map", "lash_map")
-
-T = TypeVar("T")
 
 
 class _Surface:
@@ -197,7 +195,7 @@ class Canvas:
             self._spectacles.draw(uniforms)
 
 
-def _choose(options: Sequence[T], choice: float) -> T:
+def _choose[T](options: Sequence[T], choice: float) -> T:
     return options[int(choice * len(options)) % len(options)]
 
 

@@ -30,5 +30,5 @@ class HeatMap:
     def save(self, path: Path) -> None:
         """As a .png file."""
         heat = cv2.GaussianBlur(self._counts, (0, 0), min(_BLUR * self._scale, _COLUMNS / 20))
-        levels = cv2.convertScaleAbs(heat, alpha=255 / (heat.max() or 1))
+        levels = cv2.convertScaleAbs(heat, alpha=255 / float(heat.max() or 1))
         save_picture(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), path)

@@ -91,7 +91,7 @@ def fit_similarity(source: Array, target: Array) -> tuple[float, Array, Array]:
     spread, u, vt = cv2.SVDecomp(target.T @ source)
     if cv2.determinant(u @ vt) < 0:
         u[:, 2], spread[2] = -u[:, 2], -spread[2]
-    rotation, scale = u @ vt, spread.sum() / np.vdot(source, source)
+    rotation, scale = u @ vt, float(spread.sum() / np.vdot(source, source))
     return scale, rotation, target_mean - scale * rotation @ source_mean
 
 

@@ -6,10 +6,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from enum import Enum
 from statistics import median
-from typing import TypeVar
 
 _log = logging.getLogger(__name__)
-Item = TypeVar("Item")
 
 # Seconds.
 _SLIP = 0.5  # a stamp that is off by less is jitter, or came out of turn
@@ -128,7 +126,7 @@ class FileClock:
         return time - self._first
 
 
-def in_turn(
+def in_turn[Item](
     frames: Iterable[tuple[Item, float | None]], look_ahead: int
 ) -> Iterator[tuple[Item, float | None, float | None]]:
     """A decoder's frames and stamps, as each frame with a stamp and an arrival for the clock.

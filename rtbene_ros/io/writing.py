@@ -75,7 +75,7 @@ class VideoWriter:
         self._container = self._container or self._open(*image.shape[:2])
         stream = self._container.streams.video[0]
         fitted = _letterboxed(image, stream.codec_context.width, stream.codec_context.height)
-        planes = cv2.cvtColor(fitted, cv2.COLOR_BGR2YUV_I420)  # ten times as fast as FFmpeg's
+        planes: Image = cv2.cvtColor(fitted, cv2.COLOR_BGR2YUV_I420)  # far faster than FFmpeg's
         frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
         frame.pts = self._tick = max(tick, self._tick + 1)
         self._container.mux(stream.encode(frame))

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from rclpy.clock import Clock
 from rclpy.clock_type import ClockType
@@ -22,8 +22,6 @@ from rtbene_ros.nodes.process import Process
 from rtbene_ros.nodes.settings import InputSettings
 from rtbene_ros.nodes.timing import Moment
 from rtbene_ros.results import Identity
-
-_Result = TypeVar("_Result")
 
 
 class BaseNode(LifecycleNode):
@@ -96,31 +94,31 @@ class BaseNode(LifecycleNode):
         """By the machine's clock, which goes on when simulation time stops or jumps."""
         self.create_timer(seconds, action, clock=self._steady)
 
-    def output(self, channel: Channel[_Result]) -> Output[_Result]:
+    def output[Result](self, channel: Channel[Result]) -> Output[Result]:
         """Advertise a channel."""
         output = Output(self, channel)
         self.process.outputs[self.resolve_topic_name(channel.topic)] = output
         return output
 
-    def follow(
+    def follow[Result](
         self,
-        channel: Channel[_Result],
-        action: Callable[[Moment, _Result], None],
+        channel: Channel[Result],
+        action: Callable[[Moment, Result], None],
         depth: int = NEWEST,
     ) -> None:
         """Give `action` each image's result, for as long as the node is active."""
 
-        def receive(moment: Moment, result: _Result) -> None:
+        def receive(moment: Moment, result: Result) -> None:
             if self.active:
                 self._last_input = moment, time.monotonic()
                 action(moment, result)
 
         self._inputs.append(Input(self, channel, receive, depth))
 
-    def latest(self, channel: Channel[_Result], result: _Result) -> Callable[[], _Result]:
+    def latest[Result](self, channel: Channel[Result], result: Result) -> Callable[[], Result]:
         """A function that gives the channel's newest result, and this one until then."""
 
-        def keep(_moment: Moment, newer: _Result) -> None:
+        def keep(_moment: Moment, newer: Result) -> None:
             nonlocal result
             result = newer
 

@@ -6,7 +6,7 @@ are in one process, the result is handed over as it is, and a message is made on
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -23,33 +23,31 @@ from rtbene_ros.nodes.timing import Moment
 QUEUE = 10  # depth of the result topics, which are reliable
 NEWEST = 2  # depth of a stage's input: a slow one drops old frames
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # for late subscribers
-_Result = TypeVar("_Result")
-_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
-class Channel(Generic[_Result]):
+class Channel[Result]:
     """A topic, and the way from a stage's result to its message and back."""
 
     topic: str
     kind: Any
-    write: Callable[[_Result, Header], Any]
-    read: Callable[[Any], _Result]
+    write: Callable[[Result, Header], Any]
+    read: Callable[[Any], Result]
     depth: int = QUEUE
 
 
-def _by_id(
+def _by_id[Item](
     topic: str,
     kind: Any,
-    write: Callable[[str, _Item, Header], Any],
-    read: Callable[[Any], _Item],
-) -> Channel[dict[str, _Item]]:
+    write: Callable[[str, Item, Header], Any],
+    read: Callable[[Any], Item],
+) -> Channel[dict[str, Item]]:
     """A channel whose result has one item for each subject."""
 
-    def write_all(items: dict[str, _Item], header: Header) -> Any:
+    def write_all(items: dict[str, Item], header: Header) -> Any:
         return kind(header=header, subjects=[write(name, it, header) for name, it in items.items()])
 
-    def read_all(message: Any) -> dict[str, _Item]:
+    def read_all(message: Any) -> dict[str, Item]:
         return {subject.id: read(subject) for subject in message.subjects}
 
     return Channel(topic, kind, write_all, read_all)
@@ -79,20 +77,20 @@ REGIONS = _by_id(
 )
 
 
-class Output(Generic[_Result]):
+class Output[Result]:
     """The publishing end of a channel. `neighbours` are the inputs that take results directly."""
 
-    def __init__(self, node: Node, channel: Channel[_Result]) -> None:
+    def __init__(self, node: Node, channel: Channel[Result]) -> None:
         self._channel = channel
         self._publisher = node.create_publisher(channel.kind, channel.topic, channel.depth)
-        self.neighbours: list[Callable[[Moment, _Result], None]] = []
+        self.neighbours: list[Callable[[Moment, Result], None]] = []
 
     @property
     def is_wanted(self) -> bool:
         """Whether anybody subscribes, in this process or another."""
         return bool(self._publisher.get_subscription_count())
 
-    def publish(self, moment: Moment, result: _Result) -> None:
+    def publish(self, moment: Moment, result: Result) -> None:
         """To other processes first, so that they do not wait for the neighbours' work."""
         if self._publisher.get_subscription_count() > len(self.neighbours):
             self._publisher.publish(self._channel.write(result, moment.header))
@@ -100,23 +98,23 @@ class Output(Generic[_Result]):
             neighbour(moment, result)
 
 
-class Input(Generic[_Result]):
+class Input[Result]:
     """The subscribing end of a channel. It calls `action` with each image's result."""
 
     def __init__(
         self,
         node: Node,
-        channel: Channel[_Result],
-        action: Callable[[Moment, _Result], None],
+        channel: Channel[Result],
+        action: Callable[[Moment, Result], None],
         depth: int,
     ) -> None:
         self._node, self._channel, self._action, self._depth = node, channel, action, depth
         self.topic = node.resolve_topic_name(channel.topic)
         self._clock = FrameClock()
         self._subscription: Subscription | None = None
-        self._neighbour: Output[_Result] | None = None
+        self._neighbour: Output[Result] | None = None
 
-    def connect(self, neighbour: Output[_Result] | None) -> None:
+    def connect(self, neighbour: Output[Result] | None) -> None:
         """`neighbour` is this process's output on the topic, if it has one.
 
         Call this now and then: with a second publisher, such as a bag, all comes by message.
@@ -136,7 +134,7 @@ class Input(Generic[_Result]):
             self._node.destroy_subscription(self._subscription)
             self._subscription = None
 
-    def _take_from(self, neighbour: Output[_Result] | None) -> None:
+    def _take_from(self, neighbour: Output[Result] | None) -> None:
         if neighbour is self._neighbour:
             return
         if self._neighbour:

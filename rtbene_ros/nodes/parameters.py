@@ -17,7 +17,7 @@ from rclpy.parameter import Parameter
 
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.nodes.settings import NODE_SETTINGS
-from rtbene_ros.settings import PIPELINE_SETTINGS, Group, Settings
+from rtbene_ros.settings import PIPELINE_SETTINGS, Settings
 
 _NAMES = {item.name for group in (*PIPELINE_SETTINGS, *NODE_SETTINGS) for item in fields(group)}
 
@@ -35,7 +35,7 @@ class Parameters:
                 text = f"there is no parameter {name}; did you mean {meant}?"
                 node.get_logger().warning(text, once=True)
 
-    def declare(self, group: type[Group]) -> Group:
+    def declare[Group: Settings](self, group: type[Group]) -> Group:
         """Declare a parameter for each setting of the group, and return their values."""
         values = {}
         for item in fields(group):
@@ -47,7 +47,9 @@ class Parameters:
         self._groups[group] = settings = group(**values)
         return settings
 
-    def on_change(self, group: type[Group], apply: Callable[[Group], object]) -> None:
+    def on_change[Group: Settings](
+        self, group: type[Group], apply: Callable[[Group], object]
+    ) -> None:
         """`apply` gets the whole group at each change, and may refuse it with an `RtbeneError`."""
         self._appliers[group] = apply
 

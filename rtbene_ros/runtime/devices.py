@@ -7,7 +7,7 @@ import math
 import timeit
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from rtbene_ros.arrays import Array
 from rtbene_ros.errors import RtbeneError
 
 _log = logging.getLogger(__name__)
-_Answer = TypeVar("_Answer")
 _TIMED_BATCHES = 1, 2, 4, 8, 16, 32, 64
 _AGREEMENT = 0.005  # of an output's largest value; a GPU rounds its products to 0.001
 
@@ -56,23 +55,23 @@ def noise(shapes: Sequence[Sequence[int]], count: int) -> list[Array]:
     return [rng.standard_normal((count, *shape), np.float32) for shape in shapes]
 
 
-def the_faster(
-    few: Callable[..., _Answer],
-    many: Callable[..., _Answer],
+def the_faster[Answer](
+    few: Callable[..., Answer],
+    many: Callable[..., Answer],
     sample: Callable[[int], Sequence[Any]],
-) -> Callable[..., _Answer]:
+) -> Callable[..., Answer]:
     """Time both, and give `many` the batches from the size on at which it wins.
 
     `sample` gives their arguments for a batch of some size.
     """
 
-    def seconds(run: Callable[..., _Answer], count: int) -> float:
+    def seconds(run: Callable[..., Answer], count: int) -> float:
         return min(timeit.repeat(partial(run, *sample(count)), number=1, repeat=4))
 
     wins = (count for count in _TIMED_BATCHES if seconds(many, count) < seconds(few, count))
     least = next(wins, math.inf)
 
-    def run(*inputs: Any) -> _Answer:
+    def run(*inputs: Any) -> Answer:
         return many(*inputs) if len(inputs[0]) >= least else few(*inputs)
 
     return run

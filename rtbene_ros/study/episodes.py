@@ -5,12 +5,10 @@ from collections import deque
 from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import Enum
-from typing import Generic, TypeVar
 
 from rtbene_ros.settings import EpisodeSettings
 
 _ROUNDING = 1e-3  # seconds; three frames at 30 a second last 0.1 s, however they were stamped
-Label = TypeVar("Label", bound=Hashable)
 
 
 class EpisodeKind(Enum):
@@ -52,7 +50,7 @@ class Episode:
 
 
 @dataclass(frozen=True)
-class Run(Generic[Label]):
+class Run[Label: Hashable]:
     """From the first frame with a label to the first with the next, or to the last if `cut`."""
 
     label: Label
@@ -61,7 +59,7 @@ class Run(Generic[Label]):
     cut: bool
 
 
-class Runs(Generic[Label]):
+class Runs[Label: Hashable]:
     """Cuts labelled frames into runs. One under `least` seconds joins the run before it."""
 
     def __init__(self, least: float) -> None:
