@@ -36,7 +36,7 @@ def covered(tile: Image, donor: Image, rng: np.random.Generator) -> Image:
         left, width = rng.integers(0, 40), rng.integers(30, 56)
         cheek = np.rot90(donor[-rng.integers(8, 15) :, left : left + width], int(rng.integers(4)))
         front = cv2.resize(np.ascontiguousarray(cheek), size) * _fingers(rng)
-        front *= tile.mean() * rng.uniform(0.7, 1.4) / (front.mean() + 1)
+        front = front * (tile.mean() * rng.uniform(0.7, 1.4) / (front.mean() + 1))
     else:
         blotches = rng.normal(rng.uniform(0, 255), rng.uniform(0, 40), rng.integers(1, 12, 2))
         front = cv2.resize(blotches, size)

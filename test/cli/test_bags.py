@@ -105,7 +105,9 @@ def test_a_bag_with_two_cameras_asks_which_and_is_never_overwritten(portrait, tm
     )
     chosen = "analyze", bag, "--topic", "b/image_raw", "--output"
     assert rtbene_here(*chosen, output).returncode == 0
-    assert_one_line_error(rtbene_here(*chosen, bag / "metadata.yaml"), "will not write")
+    assert_one_line_error(rtbene_here(*chosen, bag / "metadata.yaml"), "metadata.yaml")
+    (link := tmp_path / "link.jsonl").symlink_to(bag / "metadata.yaml")
+    assert_one_line_error(rtbene_here(*chosen, link), "will not write")
 
 
 def test_a_damaged_image_in_a_bag_costs_that_frame(pipeline, portrait, tmp_path):

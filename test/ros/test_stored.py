@@ -4,8 +4,10 @@ stored/ has a profile, and a bag with one message of each result topic. That ver
 both from the demo clip, at half size.
 """
 
+import json
 from pathlib import Path
 
+import cv2
 import pytest
 from messages import answer, xyz
 from rclpy.serialization import deserialize_message
@@ -13,6 +15,7 @@ from rosbags.rosbag2 import Reader
 
 from rtbene_ros import Pipeline, msg
 from rtbene_ros.geometry.directions import degrees_between
+from rtbene_ros.runtime.eye_model import EyeModel
 
 STORED = Path(__file__).with_name("stored")
 
@@ -42,7 +45,7 @@ def test_every_released_message_keeps_its_fields(graph, bag):
     assert bag["/subjects/attention"][0].subjects[0].kind == msg.Attention.NOTHING
 
 
-def test_stored_subjects_played_into_todays_graph_give_the_stored_gaze(graph, bag):
+def test_stored_subjects_played_into_todays_graph_give_the_gaze_of_their_frame(graph, bag, demo):
     """The bag is a second publisher, beside the landmark node of the same process."""
     gazes = graph.record(msg.GazeArray, "subjects/gaze")
     player = graph.node.create_publisher(msg.SubjectArray, "subjects", 1)
@@ -50,12 +53,22 @@ def test_stored_subjects_played_into_todays_graph_give_the_stored_gaze(graph, ba
     gaze = answer(graph, gazes, player, lambda: bag["/subjects"][0])
     (stored,) = bag["/subjects/gaze"][0].subjects
     assert (gaze.id, gaze.valid, gaze.eyes_checked) == (stored.id, True, True)
-    assert degrees_between(xyz(gaze.direction), xyz(stored.direction)) < 3
+    frame = cv2.resize(demo[240], (320, 180), interpolation=cv2.INTER_AREA)
+    (subject,) = Pipeline(landmarks="face-mesh").process(frame).subjects  # as that version had
+    assert degrees_between(xyz(gaze.direction), subject.gaze.direction) < 3
 
 
-def test_a_stored_profile_corrects_gaze_and_distance_with_no_warning(look, portrait, caplog):
-    pipeline = Pipeline(profile="ada", profile_folder=STORED)
+@pytest.mark.parametrize("same_network", [False, True])
+def test_a_stored_profile_gives_its_distance_and_corrects_only_its_own_network(
+    look, portrait, caplog, tmp_path, same_network
+):
+    stored = json.loads((STORED / "ada.json").read_text())
+    if same_network:
+        stored["model"] = EyeModel("gaze", "").fingerprint
+    (tmp_path / "ada.json").write_text(json.dumps(stored))
+    pipeline = Pipeline(profile="ada", profile_folder=tmp_path)
     (subject,), plain = pipeline.process(portrait).subjects, look(portrait)
     assert subject.head.size == pytest.approx(58 / 63)
-    assert subject.gaze.direction[1] - plain.gaze.direction[1] == pytest.approx(0.085, abs=0.02)
-    assert "profile" not in caplog.text
+    correction = subject.gaze.direction[1] - plain.gaze.direction[1]
+    assert correction == pytest.approx(0.085 * same_network, abs=0.02)
+    assert ("calibrate again" in caplog.text) != same_network
