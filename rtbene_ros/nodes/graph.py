@@ -18,6 +18,7 @@ from rclpy.signals import SignalHandlerOptions
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.nodes.base import BaseNode
 from rtbene_ros.nodes.process import Process
+from rtbene_ros.nodes.watchdog import watchdog
 
 _log = logging.getLogger("rtbene_ros")
 
@@ -58,6 +59,7 @@ def spin(names: Sequence[str], ros_args: Sequence[str], parameters: Mapping[str,
         for node in nodes:
             node.start()
             process.executor.add_node(node)
+        stack.enter_context(watchdog())
         while not process.finished:
             process.spin_once()
         _spin_for(process, _FINISHING_TIME)

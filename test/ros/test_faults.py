@@ -15,7 +15,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from messages import SEPARATE, feeder, last_subject, seconds
-from rtbene_ros.msg import BlinkArray, GazeArray, SubjectArray
+from rtbene_ros.msg import BlinkArray, FaceArray, GazeArray, SubjectArray
 from sensor_msgs.msg import Image
 from visualization_msgs.msg import MarkerArray
 
@@ -163,6 +163,25 @@ def test_a_frame_that_breaks_a_stage_costs_that_frame(graph, portrait):
     graph.until(lambda: len(gazes) > 12, feeder(graph, portrait))
     assert "ZeroDivisionError" in graph.stop(process)
     assert process.returncode == 0
+
+
+@pytest.mark.parametrize("stuck", [True, False])
+def test_a_node_stuck_in_a_library_ends_and_a_slow_one_goes_on(graph, portrait, stuck):
+    """Summing a range never lets go of the interpreter, and calling a lambda does."""
+    slow = "iter(lambda end=process_time() + 2: process_time() < end, False)"
+    patch = (
+        "from time import process_time; from rtbene_ros.nodes import watchdog;"
+        "from rtbene_ros.faces.detector import FaceDetector;"
+        "watchdog._PATIENCE, take_turn = 1, FaceDetector.take_turn;"
+        f"work = lambda: sum({'range(10**13)' if stuck else slow});"
+        "FaceDetector.take_turn = lambda *given: work() * 0 or take_turn(*given)"
+    )
+    process = graph.run(patch, "--nodes", "face_detector")
+    faces = graph.record(FaceArray, "faces")
+    graph.until(lambda: process.poll() is not None or len(faces) > 1, feeder(graph, portrait))
+    log = graph.stop(process)
+    assert process.returncode == -signal.SIGVTALRM * stuck
+    assert ("in spin_once" in log) == stuck
 
 
 def test_nodes_start_active_and_can_be_paused(user, portrait):
