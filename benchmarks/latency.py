@@ -83,7 +83,7 @@ def graph(split: bool, device: str) -> list[list[str]]:
 def warm_up(camera: Camera, frames: list[Image]) -> None:
     for _ in range(40):
         camera.play(frames[:15])
-        if len(camera.delays) > 5:
+        if len(camera.delays) > 2:
             camera.play(frames[15:0:-1] * 2)
             return
     raise TimeoutError("the graph does not answer")
