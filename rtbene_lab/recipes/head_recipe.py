@@ -58,7 +58,7 @@ class HeadRecipe(MuonRecipe):
     """`load` gives a set's labelled heads. `turned` is how many to turn in 3D."""
 
     PATCH = PatchSpec(SIDE, SIDE, SIDE / SPAN)
-    SCHEDULE = Schedule(epochs=24, steps=1000, batch_size=256, learning_rate=2.5e-3, seed=0)
+    SCHEDULE = Schedule(epochs=40, steps=1000, batch_size=128, learning_rate=2e-3, seed=0)
     SHARES = {
         "fairface": 0.27,
         "fairface_turned": 0.16,
