@@ -84,10 +84,11 @@ def screen(arguments: argparse.Namespace) -> int:
 
 
 def partial_faces(arguments: argparse.Namespace) -> int:
-    """Cut clips off below the nose, and compare with the default pipeline on the whole frames."""
+    """Cut clips off below the nose, and compare with the default back ends on the whole frames."""
     from rtbene_lab.evaluation.partial_faces import score_partial_faces
 
-    pipelines = Pipeline(**arguments.settings), Pipeline()
+    weights = {name: value for name, value in arguments.settings.items() if name == "weights"}
+    pipelines = Pipeline(**arguments.settings), Pipeline(**weights)
     scores = score_partial_faces(arguments.clips, *pipelines, arguments.peers)
     return print_lines(f"{name}: {score}" for name, score in scores.items())
 
