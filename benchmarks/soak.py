@@ -39,6 +39,7 @@ WATCHED = {
     "subjects/blink_statistics": BlinkStatisticsArray,
     "subjects/summary": SummaryArray,
     "humans/faces/tracked": IdsList,
+    "humans/persons/tracked": IdsList,
 }
 
 

@@ -112,9 +112,9 @@ class HriPersons:
                 self._persons.setdefault(face, f"anonymous_{face}")
         in_view = {person: face for face, person in self._persons.items()}
         known = {**dict.fromkeys(in_view), **people.known}
-        self._keep_topics(known)
-        for person, name in known.items():
-            self._topics[person].update(in_view.get(person, ""), name)
+        self._keep_topics(known if self.has_subscribers() else {})
+        for person, topics in self._topics.items():
+            topics.update(in_view.get(person, ""), known[person])
         self._known.publish(IdsList(header=header, ids=list(known)))
         self._tracked.publish(IdsList(header=header, ids=list(in_view)))
         if in_view and self._tf.get_subscription_count():

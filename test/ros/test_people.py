@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import cv2
@@ -145,6 +146,20 @@ def test_ros4hri_gets_persons_their_frames_and_their_gazes(graph, room):
     graph.until(lambda: not graph.node.count_publishers(gone), lambda: room({}))
     assert latched("ada") == [False, "", "Ada", 0.0]
     unmapped.destroy_node()
+
+
+@pytest.mark.parametrize(("heard", "persons"), [("faces", 0), ("persons", 4)])
+def test_a_persons_topics_are_made_once_and_only_for_a_listener(
+    graph, room, monkeypatch, heard, persons
+):
+    """Each costs milliseconds, so making them again and again starves perception."""
+    made, make = [], hri_persons._PersonTopics
+    monkeypatch.setattr(hri_persons, "_PersonTopics", lambda *it: made.append(it) or make(*it))
+    tracked = graph.record(hri.IdsList, f"humans/{heard}/tracked")
+    graph.until(lambda: graph.node.count_publishers(f"humans/{heard}/tracked"), room)
+    began = time.monotonic()
+    graph.until(lambda: time.monotonic() > began + 4 and (tracked or not persons), room)
+    assert len(made) == persons
 
 
 def test_a_person_manager_gets_matches_and_keeps_its_topics_to_itself(graph, room):
