@@ -1,4 +1,4 @@
-"""Eight-bit weights, which halve a network's time. LiteRT scales each layer's input to match."""
+"""Eight-bit weights, twice as fast with VNNI. LiteRT scales each layer's input to match."""
 
 from typing import Any
 
