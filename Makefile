@@ -38,8 +38,8 @@ setup-lab: setup-test
 	$(ACTIVATE) python -c 'from rtbene_ros.runtime.downloads import *; fetch(IRIS_MODEL)'
 	$(ACTIVATE) python -c 'import timm; [timm.create_model(it, True) for it in "$(BACKBONES)".split()]'
 
-$(READY): .python-version CMakeLists.txt package.xml setup.cfg setup.py \
-		requirements/ros-wheels.txt $(wildcard cmake/* config/* launch/* msg/* srv/* scripts/* test/standins/*/msg/*)
+$(READY): .python-version CMakeLists.txt package.xml setup.cfg setup.py requirements/ros-wheels.txt \
+		$(wildcard cmake/* config/* launch/* msg/* srv/* scripts/* test/standins/*/msg/*)
 	rm -f build/ready-*
 	scripts/setup
 	touch $@
