@@ -18,7 +18,7 @@ from rclpy.signals import SignalHandlerOptions
 from rtbene_ros.errors import RtbeneError
 from rtbene_ros.nodes.base import BaseNode
 from rtbene_ros.nodes.process import Process
-from rtbene_ros.nodes.watchdog import watchdog
+from rtbene_ros.nodes.watchdog import deadline, watchdog
 
 _log = logging.getLogger("rtbene_ros")
 
@@ -48,7 +48,7 @@ def spin(names: Sequence[str], ros_args: Sequence[str], parameters: Mapping[str,
     An `hri_publisher` without hri_msgs says so and waits, since a launch file would restart it.
     """
     cv2.setNumThreads(1)  # on patches and crops, sharing out the work costs more than it saves
-    with ros_context(ros_args), ExitStack() as stack:
+    with deadline() as hurry, ros_context(ros_args), ExitStack() as stack:
         process = Process(parameters)
         _finish_on_signals(process)
         if _UNAVAILABLE.intersection(names):
@@ -62,6 +62,7 @@ def spin(names: Sequence[str], ros_args: Sequence[str], parameters: Mapping[str,
         stack.enter_context(watchdog())
         while not process.finished:
             process.spin_once()
+        hurry()
         _spin_for(process, _FINISHING_TIME)
         for node in nodes:
             node.stop()
@@ -118,6 +119,6 @@ def _finish_on_signals(process: Process) -> None:
 
 
 def _spin_for(process: Process, seconds: float) -> None:
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
         process.spin_once()

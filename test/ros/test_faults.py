@@ -184,6 +184,17 @@ def test_a_node_stuck_in_a_library_ends_and_a_slow_one_goes_on(graph, portrait, 
     assert ("in spin_once" in log) == stuck
 
 
+def test_a_node_that_cannot_leave_ends_all_the_same(graph, portrait):
+    patch = (
+        "import time, rclpy; from rtbene_ros.nodes import watchdog;"
+        "watchdog._LAST_WORDS, rclpy.shutdown = 2, lambda: time.sleep(999)"
+    )
+    process, faces = graph.run(patch, "--nodes", "face_detector"), graph.record(FaceArray, "faces")
+    graph.until(lambda: faces, feeder(graph, portrait))
+    assert "most recent call first" in graph.stop(process)
+    assert process.returncode == -signal.SIGALRM
+
+
 def test_nodes_start_active_and_can_be_paused(user, portrait):
     gazes, feed = user.record(GazeArray, "subjects/gaze"), feeder(user, portrait)
     for name in PERCEPTION:
