@@ -25,7 +25,11 @@ _TICKS = 1000  # per second
 _PAUSE = 500  # ticks between one source's last frame and the next one's first
 
 # Each half second goes to the disk as a piece that plays without the index at the file's end.
-_PIECES = {"movflags": "hybrid_fragmented", "frag_duration": "500000", "flush_packets": "1"}
+_PIECES = {
+    "movflags": "hybrid_fragmented+empty_moov",  # the second writes our mark at once
+    "frag_duration": "500000",
+    "flush_packets": "1",
+}
 _CLUSTERS = {"cluster_time_limit": "500", "flush_packets": "1"}
 _OPTIONS = {".mp4": _PIECES, ".mkv": _CLUSTERS, ".mov": _PIECES}
 _ENCODER = {

@@ -14,6 +14,8 @@ from pictures import write_video
 from rtbene_ros.cli import progress
 from rtbene_ros.io.batch import Batch
 from rtbene_ros.io.reading import Source
+from rtbene_ros.io.writing import VIDEO_FORMATS, video_writer
+from rtbene_ros.runtime.files import is_ours
 
 EVERYTHING = [
     *("--output", "r.jsonl", "--table", "t.csv", "--episodes", "e.csv", "--summary", "s.csv"),
@@ -101,6 +103,14 @@ def test_a_stopped_batch_keeps_its_work_and_goes_on(clip, stop):
     assert whole[:10] == kept[:10]  # with the same random ids
     assert [it["frame"] for it in whole[10:]] == list(range(70))
     assert not list(Path().rglob("*partial*"))
+
+
+@pytest.mark.parametrize("suffix", VIDEO_FORMATS)
+def test_a_video_that_is_killed_at_its_first_frame_may_be_replaced(portrait, suffix):
+    with video_writer(Path(f"a{suffix}")) as video:
+        video.write(portrait, 0.0)
+        assert video.path.stat().st_size
+        assert is_ours(video.path)
 
 
 def test_a_full_disk_keeps_the_whole_records(clip):
